@@ -1,0 +1,1 @@
+"""Find and prove all solutions of nonlinear systems."""

@@ -1,0 +1,151 @@
+"""The disk cache of compiled kernels.
+
+numba's own cache misses edits to a callee in another file, and its shared index is corrupted when
+processes compile at once. Here each kernel and signature has one file, named by a digest of all
+that its machine code depends on, and written atomically under a lock.
+"""
+
+import functools
+import hashlib
+import os
+import pickle
+import re
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import platformdirs
+from numba.core import compiler, serialize
+
+_SOURCE_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^from (rootfence[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_NOTICE_AFTER_SECONDS = 1.0
+_noticed = threading.Event()
+_loading_seconds = 0.0
+
+
+def loading_seconds() -> float:
+    """The time that this process has spent on loading and compiling kernels."""
+    return _loading_seconds
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """ROOTFENCE_CACHE, else the user's cache folder; a temporary one if that is read-only."""
+    folder = Path(os.environ.get("ROOTFENCE_CACHE") or platformdirs.user_cache_dir("rootfence"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError:
+        return _temporary_folder()
+    return folder if os.access(folder, os.W_OK) or any(folder.iterdir()) else _temporary_folder()
+
+
+@functools.cache
+def _temporary_directory() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="rootfence-kernels-")
+
+
+def _temporary_folder() -> Path:
+    return Path(_temporary_directory().name)
+
+
+@functools.cache
+def _imported_files(source: Path) -> list[Path]:
+    modules = [
+        _SOURCE_ROOT.joinpath(*package.split("."), name)
+        for package, names in _IMPORT.findall(source.read_text(encoding="utf-8"))
+        for name in ["", *re.findall(r"\w+", names)]
+    ]
+    files = [file for path in modules for file in (path.with_suffix(".py"), path / "__init__.py")]
+    return [file for file in files if file.is_file() and file.parent.parent != _SOURCE_ROOT]
+
+
+@functools.cache
+def source_digest(source: Path) -> str:
+    """A digest of this file and of every file of the package that it imports, at any depth."""
+    reached, waiting = {source}, [source]
+    while waiting:
+        new = set(_imported_files(waiting.pop())) - reached
+        reached |= new
+        waiting += new
+    return hashlib.sha256(b"\0".join(sorted(file.read_bytes() for file in reached))).hexdigest()
+
+
+def _announce() -> None:
+    if not _noticed.is_set():
+        _noticed.set()
+        print(
+            "rootfence: compiling kernels for this machine; later runs skip this", file=sys.stderr
+        )
+
+
+class KernelCache:
+    """Stands in for a numba dispatcher's cache, and compiles what the disk does not hold."""
+
+    def __init__(self, function: Callable[..., Any], compile_for: Callable[..., Any]) -> None:
+        self._function = function
+        self._compile_for = compile_for
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        global _loading_seconds
+        started = time.monotonic()
+        try:
+            name = self._file_name(signature, context)
+            return _read(cache_folder() / name, context) or self._compile(name, signature, context)
+        finally:
+            _loading_seconds += time.monotonic() - started
+
+    def _file_name(self, signature: Any, context: Any) -> str:
+        key = (
+            source_digest(Path(self._function.__code__.co_filename)),
+            self._function.__qualname__,
+            str(signature),
+            (sys.version, numba.__version__, llvmlite.__version__),
+            (numba.config.BOUNDSCHECK, int(numba.config.OPT)),
+            context.codegen().magic_tuple(),
+        )
+        return f"{self._function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
+
+    def _compile(self, name: str, signature: Any, context: Any) -> Any:
+        from filelock import FileLock
+
+        folder = cache_folder() if os.access(cache_folder(), os.W_OK) else _temporary_folder()
+        notice = threading.Timer(_NOTICE_AFTER_SECONDS, _announce)
+        notice.daemon = True
+        notice.start()
+        try:
+            with FileLock(folder / f"{name}.lock"):
+                compiled = _read(folder / name, context)
+                if compiled is None:
+                    compiled = self._compile_for(tuple(signature), None)
+                    _write(folder / name, serialize.dumps(compiled._reduce()))
+                return compiled
+        finally:
+            notice.cancel()
+
+
+def _read(path: Path, context: Any) -> Any:
+    """The stored kernel, or None if the file is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, payload = stored[:32], stored[32:]
+    if hashlib.sha256(payload).digest() != checksum:
+        return None
+    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+
+
+def _write(path: Path, payload: bytes) -> None:
+    partial = path.with_suffix(".partial")
+    try:
+        partial.write_bytes(hashlib.sha256(payload).digest() + payload)
+        partial.replace(path)
+    except OSError:  # a full disk costs the next run a compilation, and this run nothing
+        partial.unlink(missing_ok=True)

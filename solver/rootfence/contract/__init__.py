@@ -1,0 +1,1 @@
+"""Contractors: each shrinks a box without losing a solution."""

@@ -1,0 +1,1 @@
+"""The trusted arithmetic: rounding, interval operations and elementary functions."""

@@ -1,0 +1,1 @@
+"""Proofs of existence, uniqueness and stability."""

@@ -1,0 +1,1 @@
+"""The branch-and-prune loop and its bookkeeping."""
