@@ -1,0 +1,53 @@
+"""What a thread or an actor does. Importing this loads no kernels."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from rootfence.search.errands import Errand
+from rootfence.search.findings import Findings
+
+
+class Searching(Protocol):
+    def load(self) -> None: ...
+
+    def advance(
+        self, boxes: np.ndarray, seconds: float, stop_at: float
+    ) -> tuple[Findings, np.ndarray]: ...
+
+    def stop(self) -> None: ...
+
+
+class Slice(NamedTuple):
+    """Its times are durations, because each machine has its own clock."""
+
+    work: np.ndarray | Errand
+    seconds: float
+    stop_after: float
+
+
+class Answer(NamedTuple):
+    value: Any
+    seconds: float
+
+
+class Worker:
+    def __init__(self, searcher: Searching) -> None:
+        self.searcher = searcher
+
+    @classmethod
+    def loaded(cls, make_searcher: Callable[[], Searching]) -> "Worker":
+        searcher = make_searcher()
+        searcher.load()
+        return cls(searcher)
+
+    def __call__(self, task: Slice) -> Answer:
+        started = time.clock_gettime(time.CLOCK_MONOTONIC)
+        times = task.seconds, started + task.stop_after
+        if isinstance(task.work, np.ndarray):
+            value: Any = self.searcher.advance(task.work, *times)
+        else:
+            value = task.work.advance(*times)
+        return Answer(value, time.clock_gettime(time.CLOCK_MONOTONIC) - started)
