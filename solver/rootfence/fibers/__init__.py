@@ -1,0 +1,1 @@
+"""Directional fibers and other sources of candidate roots. Only the prover makes them roots."""
