@@ -1,0 +1,7 @@
+"""`python -m rootfence`."""
+
+import sys
+
+from rootfence.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""What the solver hands back: frozen dataclasses over arrays."""

@@ -1,0 +1,115 @@
+"""The result of a search."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from rootfence.results.boxes import BoxList, PieceList, RegionList, RootList
+from rootfence.search.findings import Findings
+from rootfence.search.settings import Settings
+from rootfence.system.form import Lifted
+from rootfence.system.problem import Problem
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from rootfence.fibers.report import CrossCheckReport
+
+Status = Literal["complete", "undecided", "incomplete"]
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Totals over a run and the runs that it resumed."""
+
+    seconds: float = 0.0
+    """Wall time from the loaded problem to the finished result, but for loading kernels."""
+    share_done: float = 1.0
+    workers: int = 1
+    boxes: int = 0
+    bisections: int = 0
+    function_evaluations: int = 0
+    gradient_evaluations: int = 0
+    hessian_evaluations: int = 0
+    preconditionings: int = 0
+    sobol_excluded: int = 0
+    sobol_resulting: int = 0
+    pivots: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Continuation:
+    """All that the search needs to go on, in its own coordinates."""
+
+    lifted: Lifted
+    boxes: np.ndarray
+    findings: Findings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """Every solution lies in a root, a piece, an undecided region or a pending box."""
+
+    problem: Problem
+    roots: RootList
+    pieces: PieceList
+    undecided: RegionList
+    pending_boxes: BoxList
+    """A cover of the space that is not searched yet. Many boxes are merged into few."""
+    settings: Settings
+    stats: Stats
+    cross_check: CrossCheckReport | None = None
+    continuation: Continuation | None = None
+    """Present exactly when the result is incomplete."""
+    interrupted: bool = False
+    """The run was stopped by Ctrl-C or a signal, and not by its time limit."""
+
+    @property
+    def pending(self) -> int:
+        """How many boxes the search has left."""
+        return 0 if self.continuation is None else len(self.continuation.boxes)
+
+    @property
+    def status(self) -> Status:
+        if self.pending:
+            return "incomplete"
+        return "undecided" if self.undecided else "complete"
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.problem.variables
+
+    @property
+    def points(self) -> np.ndarray:
+        """One row for each root."""
+        return self.roots.points
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole result as .json, or the roots as .csv or .npz."""
+        from rootfence.formats.result_files import save
+
+        save(self, path)
+
+    def plot(self, **options: Any) -> Figure:
+        from rootfence.report.plots import plot_result
+
+        return plot_result(self, **options)
+
+    def __repr__(self) -> str:
+        from rootfence.report.sentences import conclusion
+
+        return f"<Result, {self.status}: {conclusion(self)}>"
+
+    def __str__(self) -> str:
+        from rootfence.report.summary import summary
+
+        return summary(self).text()
+
+    def _repr_html_(self) -> str:
+        from rootfence.report.summary import summary
+
+        return summary(self).html()

@@ -1,0 +1,59 @@
+"""The results of one network under many inputs or gains."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from rootfence.results.result import Result, Status
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    parameter: Literal["input", "gain"]
+    values: np.ndarray
+    """One gain, or one row of inputs, for each result."""
+    results: tuple[Result, ...]
+    seconds: float
+    interrupted: bool = False
+
+    @property
+    def status(self) -> Status:
+        """That of the least finished result."""
+        reached = {result.status for result in self.results}
+        worst_first: tuple[Status, ...] = ("incomplete", "undecided", "complete")
+        return next(status for status in worst_first if status in reached)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.results[0].variables
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole sweep as .json, or the roots as .csv or .npz."""
+        from rootfence.formats.result_files import save
+
+        save(self, path)
+
+    def plot(self, **options: Any) -> Figure:
+        from rootfence.report.plots import plot_sweep
+
+        return plot_sweep(self, **options)
+
+    def __repr__(self) -> str:
+        return f"<Sweep over {len(self.results)} values of the {self.parameter}, {self.status}>"
+
+    def __str__(self) -> str:
+        from rootfence.report.analyses import sweep_summary
+
+        return sweep_summary(self).text()
+
+    def _repr_html_(self) -> str:
+        from rootfence.report.analyses import sweep_summary
+
+        return sweep_summary(self).html()
