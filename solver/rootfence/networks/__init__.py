@@ -1,0 +1,1 @@
+"""Models of recurrent networks, and how they are lowered to the lifted form."""
