@@ -1,0 +1,45 @@
+"""What the files of facts about atoms have in common."""
+
+from typing import NamedTuple
+
+from rootfence.compiled.kernel import inlined
+from rootfence.interval.arithmetic import Interval
+from rootfence.interval.rounding import INF
+
+ZERO = Interval(0.0, 0.0)
+ONE = Interval(1.0, 1.0)
+
+
+class Atom(NamedTuple):
+    """A function of one argument."""
+
+    kind: int
+    parameter: Interval
+
+
+class Shape(NamedTuple):
+    """A curve that bends one way up to an inflection, and the other way after it."""
+
+    bend: float  # before the inflection: 1 if convex, -1 if concave, 0 if nothing is known
+    inflection: Interval  # an enclosure; infinite if there is none
+
+
+SHAPELESS = Shape(0.0, Interval(INF, INF))
+CONVEX = Shape(1.0, Interval(INF, INF))
+CONCAVE = Shape(-1.0, Interval(INF, INF))
+CONVEX_THEN_CONCAVE = Shape(1.0, ZERO)
+CONCAVE_THEN_CONVEX = Shape(-1.0, ZERO)
+
+
+@inlined
+def meets_kink(t: Interval) -> bool:
+    """Whether `t` fails to pick one side of a kink at zero."""
+    return (t.lo < 0.0) == (t.hi > 0.0)
+
+
+@inlined
+def kink_slope(slopes: Interval, t: Interval) -> Interval:
+    """The slopes on `t` of two rays from the origin: `slopes.lo` left of it, `slopes.hi` right."""
+    if meets_kink(t):
+        return slopes
+    return Interval(slopes.hi, slopes.hi) if t.hi > 0.0 else Interval(slopes.lo, slopes.lo)
