@@ -1,7 +1,7 @@
 """Linear bounds on an atom of one argument, and where to split it.
 
 Slopes and touch points are guesses. Each offset is proved for the slope that was guessed: on a
-convex piece a curve minus a line is greatest at an end, and a concave piece lies under its tangents.
+convex piece a curve minus a line is greatest at an end, and a concave piece is under its tangents.
 """
 
 import math

@@ -91,7 +91,7 @@ def function_touch(atom: Atom, shape: Shape, slope: float) -> float:
 
 @kernel
 def function_break(atom: Atom, t: Interval) -> float:
-    """A guess of the kink, jump, pole or edge of the domain that is most likely to be inside `t`."""
+    """A guess of the kink, jump, pole or edge of the domain that may be inside `t`."""
     if atom.kind == Kind.ABS or breaks_at_zero(atom):
         return 0.0
     if atom.kind == Kind.TAN:
