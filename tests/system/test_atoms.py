@@ -311,3 +311,15 @@ def test_saturated_slopes_keep_their_relative_accuracy():
 
 def test_every_activation_is_regular_everywhere():
     assert all(is_regular(atom_of(kind), REALS) for kind in Kind if kind >= FIRST_ACTIVATION)
+
+
+def test_the_lines_of_tanh_hold_at_the_very_points_where_they_touch():
+    atom, rng = atom_of(Kind.TANH), random.Random(3)
+    for _ in range(1000):
+        t = random_interval(rng)
+        band = atom_band(atom, t, True)
+        slopes = [band.slope, *(line.slope for line in band[2:])]
+        touches = [mpmath.acosh(1 / mpmath.sqrt(slope)) for slope in slopes if slope > 0]
+        for x in [*t, *touches, *(-x for x in touches)]:
+            if t.lo <= x <= t.hi and mpmath.isfinite(x):
+                assert_band_holds(band, x, mpmath.tanh(x))

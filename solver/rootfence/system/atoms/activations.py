@@ -30,7 +30,7 @@ from rootfence.interval.exponential import (
 )
 from rootfence.interval.hyperbolic import atanh, cosh, tanh, tanh_at
 from rootfence.interval.inverse_trigonometric import atan_at
-from rootfence.interval.rounding import INF, UNIT_ROUNDOFF
+from rootfence.interval.rounding import INF
 from rootfence.interval.trigonometric import HALF_PI, tan
 from rootfence.system.atoms.atom import (
     CONVEX,
@@ -120,11 +120,6 @@ def activation_derivative(kind: int, t: Interval) -> Interval:
 @inlined
 def activation_slope_at(kind: int, x: float, value: Interval) -> Interval:
     """The derivative at x, cheaply if it follows from the value there."""
-    if kind == Kind.TANH:
-        # 1 - v^2 moves at most twice as fast as v, and the four roundings are of numbers below 2.
-        slope = 1.0 - value.lo * value.lo
-        error = 2.5 * (value.hi - value.lo) + 4.0 * UNIT_ROUNDOFF
-        return Interval(slope - error, slope + error)
     if kind == Kind.LOGISTIC:
         return mul(value, sub(ONE, value))
     return activation_derivative(kind, point(x))

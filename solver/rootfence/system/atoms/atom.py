@@ -24,11 +24,38 @@ class Shape(NamedTuple):
     inflection: Interval  # an enclosure; infinite if there is none
 
 
+class Line(NamedTuple):
+    slope: float
+    offset: float
+
+
+class Band(NamedTuple):
+    """The atom at x lies in slope * x + offset, under the `above` lines and over the `below` ones.
+
+    Those cuts are the edges of the graph's convex hull at its two ends. An absent one has an
+    infinite offset.
+    """
+
+    slope: float
+    offset: Interval
+    above_left: Line
+    above_right: Line
+    below_left: Line
+    below_right: Line
+
+
+NO_CEILING = Line(0.0, INF)
+NO_FLOOR = Line(0.0, -INF)
 SHAPELESS = Shape(0.0, Interval(INF, INF))
 CONVEX = Shape(1.0, Interval(INF, INF))
 CONCAVE = Shape(-1.0, Interval(INF, INF))
 CONVEX_THEN_CONCAVE = Shape(1.0, ZERO)
 CONCAVE_THEN_CONVEX = Shape(-1.0, ZERO)
+
+
+@inlined
+def uncut(slope: float, offset: Interval) -> Band:
+    return Band(slope, offset, NO_CEILING, NO_CEILING, NO_FLOOR, NO_FLOOR)
 
 
 @inlined

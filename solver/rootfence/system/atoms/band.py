@@ -31,7 +31,17 @@ from rootfence.system.atoms.activations import (
     activation_slopes,
     activation_touch,
 )
-from rootfence.system.atoms.atom import ZERO, Atom, Shape, kink_slope
+from rootfence.system.atoms.atom import (
+    NO_CEILING,
+    NO_FLOOR,
+    ZERO,
+    Atom,
+    Band,
+    Line,
+    Shape,
+    kink_slope,
+    uncut,
+)
 from rootfence.system.atoms.function_shapes import function_break, function_shape, function_touch
 from rootfence.system.atoms.functions import (
     ABS_SLOPES,
@@ -40,28 +50,9 @@ from rootfence.system.atoms.functions import (
     function_domain,
 )
 from rootfence.system.atoms.implicit import inner_range, is_implicit, shear_rate
+from rootfence.system.atoms.tanh_band import tanh_band
 from rootfence.system.atoms.unary import atom_guess, atom_range
 from rootfence.system.kinds import FIRST_ACTIVATION, Kind
-
-
-class Line(NamedTuple):
-    slope: float
-    offset: float
-
-
-class Band(NamedTuple):
-    """The atom at x lies in slope * x + offset, under the `above` lines and over the `below` ones.
-
-    Those cuts are the edges of the graph's convex hull at its two ends. An absent one has an
-    infinite offset.
-    """
-
-    slope: float
-    offset: Interval
-    above_left: Line
-    above_right: Line
-    below_left: Line
-    below_right: Line
 
 
 class _Arc(NamedTuple):
@@ -73,18 +64,11 @@ class _Arc(NamedTuple):
     shape: Shape
 
 
-_NO_CEILING = Line(0.0, INF)
-_NO_FLOOR = Line(0.0, -INF)
 _ROUNDED_UP = 1.0 + 2.0**-50
 # Below this relative width, rounding spoils a chord's slope, and the tangent's is as good.
 _NARROW = 2.0**-24
 # A split misses the inflection by a little, as symmetric systems have roots right on it.
 _OFF_CENTRE = 0.0123
-
-
-@inlined
-def _uncut(slope: float, offset: Interval) -> Band:
-    return Band(slope, offset, _NO_CEILING, _NO_CEILING, _NO_FLOOR, _NO_FLOOR)
 
 
 @inlined
@@ -200,14 +184,14 @@ def _cut(atom: Atom, arc: _Arc, side: float, at_left: bool, touch: float, touche
 def _curved_band(atom: Atom, t: Interval, with_cuts: bool) -> Band:
     shape = _shape(atom, t)
     if shape.bend == 0.0 or not 0.0 < t.hi - t.lo < INF:
-        return _uncut(0.0, atom_range(atom, t))
+        return uncut(0.0, atom_range(atom, t))
     arc = _Arc(t, _value_at(atom, t.lo), _value_at(atom, t.hi), shape)
     climb = arc.right.hi - arc.left.hi
     slope = climb / (t.hi - t.lo)
     if abs(climb) < _NARROW * abs(arc.left.hi) and t.hi - t.lo < _NARROW * (1.0 + abs(t.lo)):
         slope = atom_guess(atom, midpoint(t))[1]
     if not abs(slope) + abs(climb) + abs(arc.right.lo - arc.left.lo) < INF:
-        return _uncut(0.0, atom_range(atom, t))
+        return uncut(0.0, atom_range(atom, t))
     top, above, above_value = _support(atom, arc, 1.0, slope)
     bottom, below, below_value = _support(atom, arc, -1.0, slope)
     offset = Interval(bottom, top)
@@ -219,10 +203,10 @@ def _curved_band(atom: Atom, t: Interval, with_cuts: bool) -> Band:
     return Band(
         slope,
         offset,
-        _cut(atom, arc, 1.0, True, above, above_value) if cut_above else _NO_CEILING,
-        _cut(atom, arc, 1.0, False, above, above_value) if cut_above else _NO_CEILING,
-        _cut(atom, arc, -1.0, True, below, below_value) if cut_below else _NO_FLOOR,
-        _cut(atom, arc, -1.0, False, below, below_value) if cut_below else _NO_FLOOR,
+        _cut(atom, arc, 1.0, True, above, above_value) if cut_above else NO_CEILING,
+        _cut(atom, arc, 1.0, False, above, above_value) if cut_above else NO_CEILING,
+        _cut(atom, arc, -1.0, True, below, below_value) if cut_below else NO_FLOOR,
+        _cut(atom, arc, -1.0, False, below, below_value) if cut_below else NO_FLOOR,
     )
 
 
@@ -230,13 +214,13 @@ def _curved_band(atom: Atom, t: Interval, with_cuts: bool) -> Band:
 def _kinked_band(rays: Interval, t: Interval, with_cuts: bool) -> Band:
     """For two rays from the origin, with slopes 0 or +-1, so that their values are exact."""
     if not t.lo < 0.0 < t.hi:
-        return _uncut(kink_slope(rays, t).lo, ZERO)
+        return uncut(kink_slope(rays, t).lo, ZERO)
     left, right = mul_up(rays.lo, t.lo), mul_up(rays.hi, t.hi)
     slope = (right - left) / (t.hi - t.lo) if t.hi - t.lo < INF else 0.0
     slope = min(max(slope, rays.lo), rays.hi)
     offset = Interval(0.0, max(_height(left, slope, t.lo), _height(right, slope, t.hi)))
     floor = 0.0 if with_cuts else -INF
-    return Band(slope, offset, _NO_CEILING, _NO_CEILING, Line(rays.lo, floor), Line(rays.hi, floor))
+    return Band(slope, offset, NO_CEILING, NO_CEILING, Line(rays.lo, floor), Line(rays.hi, floor))
 
 
 @inlined
@@ -246,7 +230,9 @@ def _explicit_band(atom: Atom, t: Interval, with_cuts: bool) -> Band:
             return _kinked_band(ABS_SLOPES, t, with_cuts)
         t = intersect(t, function_domain(atom.kind))
         if is_empty(t):
-            return _uncut(0.0, t)
+            return uncut(0.0, t)
+    elif atom.kind == Kind.TANH and t.hi - t.lo < INF:
+        return tanh_band(t, with_cuts)
     elif activation_has_kink(atom.kind):
         return _kinked_band(activation_slopes(atom.kind), t, with_cuts)
     return _curved_band(atom, t, with_cuts)
