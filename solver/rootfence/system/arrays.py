@@ -16,6 +16,8 @@ from rootfence.system.limits import MAX_UNKNOWNS
 class ExpressionArray(np.ndarray):
     """An array whose comparisons are constraints, where numpy's would be truth values."""
 
+    __array_priority__ = 1.0
+
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         return apply_ufunc(ufunc, method, inputs, options)
 
@@ -81,7 +83,8 @@ def apply_ufunc(ufunc: Any, method: str, inputs: tuple[Any, ...], options: dict[
 
 
 def _objects(values: Any) -> np.ndarray:
-    return np.asarray(values, object)
+    # A numpy scalar that stayed one would hand its arithmetic back to `apply_ufunc`.
+    return np.asarray(values.item() if isinstance(values, np.generic) else values, object)
 
 
 def _wrapped(result: Any) -> Any:

@@ -11,6 +11,7 @@ from rootfence.system.expression import Constraint, Expression, Variable
 from rootfence.system.form import Lifted
 from rootfence.system.graph import Graph, graph_of, read_graph, write_graph
 from rootfence.system.limits import MAX_UNKNOWNS
+from rootfence.system.lowering.lower import lower
 
 
 class System:
@@ -50,8 +51,6 @@ class System:
         return f"{' and '.join(parts)} in {unknowns}"
 
     def lift(self) -> Lifted:
-        from rootfence.system.lowering.lower import lower
-
         return Lifted(lower(self._graph))
 
     def __repr__(self) -> str:

@@ -1,0 +1,1 @@
+"""From the operations that the user wrote to the lifted form."""
