@@ -1,5 +1,6 @@
 """Turn what users pass for a model's parameters into read-only float64 arrays, exactly."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -14,8 +15,12 @@ MOST_WEIGHTS = 2**25
 
 def numbers(name: str, value: Any) -> np.ndarray:
     if hasattr(value, "detach"):  # a torch tensor
-        value = value.detach().cpu()
+        check_size(name, value.numel())
+        value = value.detach().cpu().to_dense()
         value = (value.double() if value.is_floating_point() else value).numpy()
+    elif hasattr(value, "toarray"):  # a scipy sparse matrix
+        check_size(name, math.prod(value.shape))
+        value = value.toarray()
     try:
         given = np.asarray(value)
     except ValueError:

@@ -26,7 +26,8 @@ class Network(Layer):
     `u = W sigma(u) + b + W_in input`. `beta` scales the argument of sigma.
 
     Row i of `W` holds the weights into neuron i. In its place give `U` and `V`, and perhaps a
-    diagonal `d`, for `W = U V' + diag(d)`. Without `W_in`, the input adds to the bias.
+    diagonal `d`, for `W = U V' + diag(d)`. Without `W_in`, the input adds to the bias. `b_in`
+    is PyTorch's second bias, which adds to `b` without rounding; the state is then called h.
 
     With F the right-hand side, the dynamics are `x <- (1 - leak) x + leak F(x)` in discrete time
     and `tau dx/dt = F(x) - x` in continuous time. They decide stability, not the fixed points.
@@ -43,6 +44,7 @@ class Network(Layer):
     activation: str
     beta: float
     W_in: np.ndarray | None
+    b_in: np.ndarray | None
     input: np.ndarray | None
     form: str
     time: str
@@ -60,6 +62,7 @@ class Network(Layer):
         activation: str = "tanh",
         beta: float = 1.0,
         W_in: ArrayLike | None = None,
+        b_in: ArrayLike | None = None,
         input: ArrayLike | None = None,
         form: str = "rate",
         time: str = "discrete",
@@ -77,6 +80,7 @@ class Network(Layer):
             activation=checks.choice("activation", activation, ACTIVATIONS),
             beta=checks.positive("beta", beta),
             W_in=W_in,
+            b_in=None if b_in is None else checks.vector("b_in", b_in, size),
             input=input,
             form=checks.choice("form", form, FORMS),
             time=checks.choice("time", time, TIMES),
@@ -116,7 +120,10 @@ class Network(Layer):
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return numbered("x" if self.form == "rate" else "u", self.size)
+        return numbered(self._letter(), self.size)
+
+    def _letter(self) -> str:
+        return "u" if self.form == "current" else "x" if self.b_in is None else "h"
 
     @property
     def equation(self) -> str:
@@ -124,16 +131,16 @@ class Network(Layer):
 
     def formula(self) -> str:
         weights = "W" if self.W is not None else "U V'" if self.d is None else "(U V' + diag(d))"
-        offset = " + b" if np.count_nonzero(self.b) else ""
+        offset = " + b" if not self._bias().is_zero else ""
         if self.input is not None and self.input.any():
             offset += " + input" if self.W_in is None else " + W_in input"
         if self.form == "current":
             argument = "u" if self.beta == 1 else f"{self.beta!r} u"
             return f"u = {weights} {self.activation}({argument}){offset}"
-        argument = f"{weights} x{offset}"
+        argument = f"{weights} {self._letter()}{offset}"
         if self.beta != 1:
             argument = f"{self.beta!r} ({argument})"
-        return f"x = {self.activation}({argument})"
+        return f"{self._letter()} = {self.activation}({argument})"
 
     def _remarks(self) -> str:
         rank = "" if self.U is None else f", rank {self.U.shape[1]}"
@@ -148,12 +155,15 @@ class Network(Layer):
         gain = self.sigma.steepness * self.beta  # exact: the steepness is a power of two
         return None if gain == 1 else Ball(gain)
 
+    def _bias(self) -> Ball:
+        return Ball(self.b) if self.b_in is None else Ball(self.b) + Ball(self.b_in)
+
     def offset(self) -> Ball:
-        """Encloses `b + W_in input`."""
+        """Encloses `b + b_in + W_in input`."""
         if self.input is None:
-            return Ball(self.b)
+            return self._bias()
         drive = Ball(self.input) if self.W_in is None else applied(self.W_in, self.input)
-        return Ball(self.b) + drive
+        return self._bias() + drive
 
     def weights(self) -> Ball:
         """Encloses the whole matrix W."""
@@ -171,10 +181,11 @@ class Network(Layer):
         else:
             assert self.U is not None and self.V is not None
             total = rates @ self.V @ self.U.T + (0.0 if self.d is None else self.d * rates)
+        total = total + (self.b if self.b_in is None else self.b + self.b_in)
         drive = self.input if below is None else below
         if drive is None:
-            return total + self.b
-        return total + self.b + (drive if self.W_in is None else drive @ self.W_in.T)
+            return total
+        return total + (drive if self.W_in is None else drive @ self.W_in.T)
 
     def update(self, states: np.ndarray, below: np.ndarray | None = None) -> np.ndarray:
         if self.form == "rate":
