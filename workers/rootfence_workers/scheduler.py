@@ -59,6 +59,7 @@ class Scheduler:
         self._no_findings = errand_roots.findings()
         self._limits = limits
         self._seats: dict[int, _Seat] = {}
+        self._gone: set[int] = set()
         self._tickets = itertools.count(1)
         self._counted_until = self._began = limits.seconds()
         self._stop_after = 1.0
@@ -82,6 +83,8 @@ class Scheduler:
         return errand is None and not self.busy_workers
 
     def welcome(self, crew: Crew, worker: int) -> None:
+        if worker in self._gone:
+            return
         self.count_time()
         if not self._seats:
             self._began = self._limits.seconds()
@@ -152,6 +155,7 @@ class Scheduler:
     def dismiss(self, worker: int, *, died: bool = False) -> None:
         """Take back all that a worker holds."""
         self.count_time()
+        self._gone.add(worker)
         seat = self._seats.pop(worker, None)
         if seat is None:
             return

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import time
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Literal
@@ -27,7 +28,7 @@ MOST_THREADS = 8
 # When threads fill the cores already, actors add only the survival of crashes, and can wait.
 _RAY_AFTER_SECONDS = 4.0
 _RAY_AFTER_SECONDS_WITHOUT_SPARE_CORES = 40.0
-_STRAGGLER_SECONDS = 60.0
+_STRAGGLER_SECONDS = 20.0
 _VACANT_SECONDS = 20.0
 
 log = logging.getLogger("rootfence")
@@ -42,6 +43,10 @@ def check_workers(workers: Workers) -> None:
 
 def starts_in_process(workers: Workers, address: str | None) -> bool:
     return address is None and workers in ("auto", 1)
+
+
+def start_failure(reason: str, address: str | None) -> Exception:
+    return RuntimeError(reason) if address is None else InputError(reason)
 
 
 def worth_ray(progress: Progress, cores: int) -> bool:
@@ -70,7 +75,7 @@ class Staffing:
         self._cores = 1 if workers == 1 else allowed_cores()
         self._may_start_ray = workers == "auto" and address is None
         self._gathering: set[int] | None = None
-        self._staffed_at = 0.0
+        self._gathered_at = self._staffed_at = 0.0
 
     def begin(self, first: Worker) -> None:
         if starts_in_process(self._workers, self._address):
@@ -85,6 +90,7 @@ class Staffing:
         elif self._gathering is not None:
             # Starting together keeps start-up out of the measured search.
             self._gathering.add(worker)
+            self._gathered_at = time.monotonic()
             if len(self._gathering) == self._workers:
                 self._end_gathering()
         elif self.actors is not None:
@@ -94,18 +100,19 @@ class Staffing:
     def review(self, progress: Progress) -> None:
         if self._may_start_ray and worth_ray(progress, self._cores):
             self._start_actors()
-        if self._gathering and progress.seconds > _STRAGGLER_SECONDS:
+        if self._gathering and time.monotonic() > self._gathered_at + _STRAGGLER_SECONDS:
             self._end_gathering()
-        if self._scheduler.workers or self.actors is None or self.actors.starting:
+        if self._scheduler.workers or self._gathering or not self.actors or self.actors.starting:
             self._staffed_at = progress.seconds
         elif progress.seconds > self._staffed_at + _VACANT_SECONDS and not len(self.threads):
-            log.warning("the cluster has no free CPU; searching in this process until it has")
+            log.warning("no actor is ready on the cluster; searching in this process until one is")
             self.threads.hire()
 
     def survive_collapse(self, reason: str) -> None:
         if not self._scheduler.tally.actors and not starts_in_process(self._workers, self._address):
-            raise (RuntimeError if self._address is None else InputError)(reason)
+            raise start_failure(reason, self._address)
         log.warning("%s; the search goes on in this process", reason)
+        self._gathering = None
         for worker in filter(is_actor, self._scheduler.workers):
             self._scheduler.dismiss(worker)
         self._hire_threads(None)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from queue import Empty
 from typing import NamedTuple
 
-from rootfence.compiled.machine import clock
 from rootfence.search.boxes import SHARE
+
+from rootfence.compiled.machine import clock
 from rootfence.search.errands import Agenda, Errands
 from rootfence.search.findings import Count, no_findings
 from rootfence.search.ledger import Hoard, Ledger, State
