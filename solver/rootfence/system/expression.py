@@ -120,6 +120,8 @@ pi = Expression("pi")
 def combine(operation: str, a: Expression, b: Expression) -> Any:
     """The expression or the constraint of two arguments."""
     if operation in RELATIONS:
+        if operation == "==" and isinstance(a, Number):
+            a, b = b, a
         return Constraint(a if isinstance(b, Number) and not b.value else a - b, operation)
     if isinstance(b, Number):
         known = a.value if isinstance(a, Number) else None

@@ -37,6 +37,7 @@ class Program(Evaluator):
         super().__init__()
         self._unknowns: list[Variable] = []
         self._constraints: list[Constraint] = []
+        self._abbreviations: set[Token] = set()
         # What a function sees: the constants and the earlier functions.
         self._visible: dict[str, Any] = {}
 
@@ -45,6 +46,10 @@ class Program(Evaluator):
             self.run(tree)
         except InputError as error:
             raise located(self.place, error) from None
+        # IBEX would ignore such a line, but it is more likely an equation with a misspelt name.
+        if unused := self._abbreviations - self.used:
+            name = min(unused)
+            raise located(name, f"{name.value!r} is not declared, nor used as an abbreviation")
         return System(self._constraints, self._unknowns)
 
     def _start(self, *blocks: Any) -> Rule:
@@ -121,15 +126,11 @@ class Program(Evaluator):
                     name.value not in self.scope and name.lower() not in ("pi", "oo")
                 ):
                     self.declare(name, (yield tree))
-                    self.used.discard(name.value)
+                    self._abbreviations.add(name)
                     abbreviations.append(name)
                 case _:
                     yield statement
         for name in abbreviations:
-            # IBEX would ignore the line, but it is more likely an equation with a misspelt name.
-            if name.value not in self.used:
-                self.place = name
-                raise InputError(f"{name.value!r} is not declared, nor used as an abbreviation")
             del self.scope[name.value]
 
     def _loop(self, counter: Tree[Token], body: Tree[Token]) -> Rule:

@@ -66,8 +66,8 @@ def between(lower: Value, upper: Value) -> Value:
         raise InputError("the bounds of an interval must be scalars")
     if isinstance(lower, float) or isinstance(upper, float):
         for end, infinity in ((lower, -math.inf), (upper, math.inf)):
-            if not (isinstance(end, float) and end == infinity):
-                operand(end)
+            if not (isinstance(end, float) and end == infinity) and operand(end).varies:
+                raise InputError("the bounds of an interval must be constants")
         return Unbounded(lower, upper)
     return interval(operand(lower), operand(upper))
 
