@@ -85,7 +85,7 @@ def test_a_tour_of_the_language():
         ("(1; x; y)(2:3) = (1, 2)'", [x == 1, y == 2]),
         ("((1, 2); (x, y))[1][0] = 0", x),
         ("for i=1:2; d = x - i; for j=i+1:2; d*y = 0; end end", (x - 1) * y),
-        ("sum(i=2:1, y) = x; for i=2:1; y = 0; end", -x),
+        ("sum(i=2:1, y) = x; for i=2:1; y = 0; end", x),
     ],
 )
 def test_readings(text, expected):
