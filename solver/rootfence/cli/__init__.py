@@ -6,6 +6,8 @@ its function, so that its help is quick.
 """
 
 import importlib
+import logging
+import signal
 from collections.abc import Sequence
 
 import click
@@ -59,8 +61,26 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+class _Notices(logging.Handler):
+    """Looks stderr up anew each time, because a live progress bar stands in for it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(f"rootfence: {record.getMessage()}", err=True)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    log, notices = logging.getLogger("rootfence"), _Notices()
+    log.addHandler(notices)
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(arguments)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+        log.removeHandler(notices)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         return int(_rootfence.main(arguments, "rootfence", standalone_mode=False) or Exit.COMPLETE)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -9,15 +9,22 @@ from typing import BinaryIO
 
 from rootfence.errors import InputError
 
+RESULT_SUFFIXES = (".json", ".csv", ".npz")
+
 
 def _partial_beside(path: Path) -> Path:
     return path.with_name(f".rootfence-{secrets.token_hex(8)}.partial")
 
 
-def check_output(path: Path, suffixes: Collection[str], inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any work is done, a path that cannot be written or is one of the inputs."""
+def check_suffix(path: Path, suffixes: Collection[str]) -> str:
     if path.suffix.lower() not in suffixes:
         raise InputError(f"cannot write {path}: the name must end in {' or '.join(suffixes)}")
+    return path.suffix.lower()
+
+
+def check_output(path: Path, suffixes: Collection[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, a path that cannot be written or is one of the inputs."""
+    check_suffix(path, suffixes)
     try:
         if path.exists():
             if not path.is_file():

@@ -24,12 +24,11 @@ Status = Literal["complete", "undecided", "incomplete"]
 
 @dataclass(frozen=True)
 class Stats:
-    """Totals over a run and the runs that it resumed."""
+    """The time and the counts are totals over a run and the runs that it resumed."""
 
     seconds: float = 0.0
     """Wall time from the loaded problem to the finished result, but for loading kernels."""
     share_done: float = 1.0
-    workers: int = 1
     boxes: int = 0
     bisections: int = 0
     function_evaluations: int = 0
@@ -39,11 +38,23 @@ class Stats:
     sobol_excluded: int = 0
     sobol_resulting: int = 0
     pivots: int = 0
+    # Of the last run alone; `rootfence_workers.outcome.WorkerStatistics` explains them.
+    threads: int = 1
+    actors: int = 0
+    nodes: int = 0
+    startup_seconds: float = 0.0
+    idle_share: float = 0.0
+    errand_seconds: float = 0.0
+    slices: int = 0
+    lost_workers: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Continuation:
-    """All that the search needs to go on, in its own coordinates."""
+    """All that the search needs to go on, in its own coordinates.
+
+    The rows of `findings.roots` are in the order of the result's roots.
+    """
 
     lifted: Lifted
     boxes: np.ndarray
@@ -58,20 +69,17 @@ class Result:
     roots: RootList
     pieces: PieceList
     undecided: RegionList
+    pending: int
+    """How many boxes the search has left."""
     pending_boxes: BoxList
     """A cover of the space that is not searched yet. Many boxes are merged into few."""
     settings: Settings
     stats: Stats
     cross_check: CrossCheckReport | None = None
     continuation: Continuation | None = None
-    """Present exactly when the result is incomplete."""
+    """Absent when nothing is pending, and when the search never began."""
     interrupted: bool = False
     """The run was stopped by Ctrl-C or a signal, and not by its time limit."""
-
-    @property
-    def pending(self) -> int:
-        """How many boxes the search has left."""
-        return 0 if self.continuation is None else len(self.continuation.boxes)
 
     @property
     def status(self) -> Status:

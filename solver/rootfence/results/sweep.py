@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,10 +13,23 @@ from rootfence.results.result import Result, Status
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from rootfence.networks.model import Model
+
+Parameter = Literal["input", "gain"]
+
+
+def varied(model: Any, parameter: Parameter, value: np.ndarray) -> Model:
+    """The model at one value of a sweep. The gain of a `Network` is its `beta`."""
+    from rootfence.networks.cycles import Cycles
+
+    if isinstance(model, Cycles):
+        return replace(model, model=varied(model.model, parameter, value))  # type: ignore[arg-type]
+    return model.with_input(value) if parameter == "input" else replace(model, beta=float(value))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    parameter: Literal["input", "gain"]
+    parameter: Parameter
     values: np.ndarray
     """One gain, or one row of inputs, for each result."""
     results: tuple[Result, ...]

@@ -1,0 +1,158 @@
+"""One run, from the loaded problem to the finished result."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rootfence.api.assembly import assembled
+from rootfence.api.checkpoints import CHECKPOINT_SECONDS, log
+from rootfence.api.options import is_model
+from rootfence.compiled.machine import clock
+from rootfence.fibers.verdict import NOT_EXAMINED, Verdict
+from rootfence.results.boxes import UNKNOWN
+from rootfence.results.result import Result, Stats
+from rootfence.search.findings import Roots, no_findings, rows, stacked
+from rootfence.search.settings import Settings
+from rootfence.search.settle import same_roots, settle
+from rootfence.search.start import starting_boxes
+from rootfence.system.problem import Problem
+from rootfence_workers import engine
+from rootfence_workers.engine import Outcome, Progress, State, Workers
+from rootfence_workers.limits import Limits
+
+_STABILITY_GRACE_SECONDS = 0.5
+"""How long stability may go on after the time limit or an interruption."""
+_STABILITY_BATCH_WORK = 50_000_000
+"""Roots times unknowns cubed. Ctrl-C is noticed between batches."""
+_LARGEST_STABILITY_BATCH = 4096
+
+
+@dataclass(frozen=True)
+class Running:
+    """The checked options that say how a search is run, and do not change what it finds."""
+
+    workers: Workers
+    address: str | None
+    time_limit: float
+    on_progress: Callable[[Progress], None] | None = None
+    on_checkpoint: Callable[[Result], None] | None = None
+    checkpoint_every: float = CHECKPOINT_SECONDS
+    stop: threading.Event | None = None
+
+
+class Run:
+    """Its clock starts as it is made. It goes on from `earlier` if that is given."""
+
+    def __init__(
+        self, problem: Problem, settings: Settings, running: Running, earlier: Result | None = None
+    ) -> None:
+        self._limits = Limits(running.time_limit, running.stop)
+        self.problem, self.settings, self._running = problem, settings, running
+        self._earlier = earlier
+        if earlier is None or earlier.continuation is None:
+            self.lifted = problem.lift()
+            boxes = starting_boxes(self.lifted, settings, clock() + self.seconds_left())
+            form = self.lifted.form
+            self.start = State(boxes, no_findings(form.unknowns, len(form.outputs)))
+        else:
+            self.lifted = earlier.continuation.lifted
+            self.start = State(earlier.continuation.boxes, earlier.continuation.findings)
+
+    def seconds_left(self) -> float:
+        return max(0.0, self._limits.seconds_left())
+
+    def search(self, errands: Any = None, *, errands_alone: bool = False) -> Result:
+        """`errands` is a `CrossCheck` or a `FiberHunt`. If they run alone, all stays pending."""
+        running = self._running
+        set_aside = self.start.boxes if errands_alone else self.start.boxes[:0]
+
+        def whole(outcome: Outcome) -> State:
+            return State(
+                set_aside if errands_alone else outcome.state.boxes, outcome.state.findings
+            )
+
+        def on_checkpoint(outcome: Outcome) -> None:
+            if running.on_checkpoint is not None:
+                running.on_checkpoint(self._snapshot(whole(outcome), outcome))
+
+        outcome = engine.run(
+            self.lifted,
+            self.settings,
+            self.start._replace(boxes=self.start.boxes[len(set_aside) :]),
+            workers=running.workers,
+            address=running.address,
+            time_limit=self.seconds_left(),
+            errands=errands,
+            on_progress=running.on_progress,
+            on_checkpoint=on_checkpoint if running.on_checkpoint else None,
+            checkpoint_seconds=running.checkpoint_every,
+            stop=running.stop,
+        )
+        with self._limits:  # from here on, Ctrl-C only hurries the end, and loses nothing
+            return self._finish(whole(outcome), outcome, errands)
+
+    def _snapshot(self, state: State, outcome: Outcome) -> Result:
+        roots = stacked([state.findings.roots, outcome.errand_roots])
+        findings = settle(state.findings._replace(roots=roots), self.settings)
+        directions = np.full(len(findings.roots.lower), UNKNOWN)
+        self._recall_stability(findings.roots, directions)
+        return self._result(State(state.boxes, findings), directions, outcome)
+
+    def _finish(self, state: State, outcome: Outcome, errands: Any) -> Result:
+        findings = settle(state.findings, self.settings)
+        if errands is None:
+            directions, report = np.full(len(findings.roots.lower), NOT_EXAMINED), None
+        else:
+            verdict: Verdict = errands.verdict(findings, state.boxes)
+            findings, report = verdict.findings, verdict.report
+            directions = verdict.unstable_directions.copy()
+        self._recall_stability(findings.roots, directions)
+        self._prove_stability(findings.roots, directions, outcome.interrupted)
+        result = self._result(State(state.boxes, findings), directions, outcome)
+        return replace(
+            result,
+            stats=replace(result.stats, seconds=self._seconds()),
+            cross_check=report,
+            interrupted=outcome.interrupted or self._limits.interrupted,
+        )
+
+    def _result(self, state: State, directions: np.ndarray, outcome: Outcome) -> Result:
+        stats = Stats(seconds=self._seconds(), **vars(outcome.statistics))
+        directions = np.maximum(directions, UNKNOWN)
+        return assembled(self.problem, self.lifted, self.settings, state, directions, stats)
+
+    def _seconds(self) -> float:
+        return self._limits.seconds() + (self._earlier.stats.seconds if self._earlier else 0.0)
+
+    def _recall_stability(self, roots: Roots, directions: np.ndarray) -> None:
+        if self._earlier is not None and len(self._earlier.roots):
+            twins = same_roots(roots, self.start.findings.roots)
+            known = np.where(twins >= 0, self._earlier.roots.unstable_directions[twins], UNKNOWN)
+            np.copyto(directions, known, where=known >= 0)
+
+    def _prove_stability(self, roots: Roots, directions: np.ndarray, interrupted: bool) -> None:
+        waiting = np.flatnonzero(directions == NOT_EXAMINED)
+        if not is_model(self.problem) or not len(waiting):
+            return
+        from rootfence.networks.stability import unstable_directions
+
+        limits = self._limits
+        size = min(
+            _STABILITY_BATCH_WORK // self.lifted.form.unknowns**3 + 1, _LARGEST_STABILITY_BATCH
+        )
+        end = max(limits.time_limit, limits.seconds()) + _STABILITY_GRACE_SECONDS
+        while len(waiting) and limits.seconds() < end:
+            if interrupted or limits.interrupted:
+                end = min(end, limits.seconds() + _STABILITY_GRACE_SECONDS)
+            batch, stop_at = waiting[:size], clock() + end - limits.seconds()
+            directions[batch] = unstable_directions(
+                self.problem, self.lifted, rows(roots, batch), stop_at
+            )
+            # A batch that was cut short is tried again if it was compiling that took the time.
+            if clock() < stop_at:
+                waiting = waiting[size:]
+        if late := np.count_nonzero(directions[waiting] < 0):
+            log.warning("no time was left for the stability of %d roots; resume proves it", late)

@@ -1,0 +1,138 @@
+"""Save and load results. docs/reference.md describes the files."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from rootfence.errors import InputError
+from rootfence.formats.output import RESULT_SUFFIXES, atomic_file, check_suffix
+from rootfence.formats.result_json import read_problem, read_result, write_problem, write_result
+from rootfence.formats.result_tables import root_columns, write_csv, write_npz
+from rootfence.formats.result_values import Json, require
+from rootfence.results.result import Result
+from rootfence.results.sweep import Sweep, varied
+
+FORMAT = 1
+MOST_BYTES = 4 * 2**30
+
+Answer = Result | Sweep
+
+# What reading a document of the wrong shape can raise, here or in a problem's `from_record`.
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
+
+def save(answer: Answer, path: str | PathLike[str]) -> None:
+    path = Path(path)
+    suffix = check_suffix(path, RESULT_SUFFIXES)
+    with atomic_file(path) as file:
+        if suffix == ".json":
+            file.writelines(_lines(_document(answer)))
+        elif suffix == ".csv":
+            write_csv(file, root_columns(answer), answer.variables)
+        else:
+            write_npz(file, root_columns(answer), answer.variables, answer.status)
+
+
+def load_result(path: str | PathLike[str]) -> Any:
+    """Read a .json file that rootfence wrote: a `Result`, a `Sweep` or `SlowPoints`."""
+    path = Path(path)
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise InputError(f"{path} is not a regular file")
+        if size > MOST_BYTES:
+            raise InputError(f"{path} is over the limit of {MOST_BYTES // 2**30} GiB for a result")
+        text = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return from_json(text, str(path))
+
+
+def to_json(answer: Answer) -> bytes:
+    return b"".join(_lines(_document(answer)))
+
+
+def from_json(text: bytes, source: str = "the result") -> Any:
+    try:
+        stored = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{source} is not a whole .json result of rootfence ({error})") from None
+    if not isinstance(stored, dict) or "format" not in stored or "problem" not in stored:
+        raise InputError(f"{source} is not a result of rootfence")
+    if stored["format"] != FORMAT:
+        raise InputError(
+            f"{source} is in format {stored['format']!r:.20}, and this version reads {FORMAT}"
+        )
+    try:
+        return _answer(stored)
+    except KeyError as error:
+        raise InputError(f"{source} is damaged: {error!s:.60} is missing or unknown") from None
+    except _MALFORMED as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{source} is damaged: {cause:.200}") from None
+
+
+def _document(answer: Answer) -> Json:
+    if isinstance(answer, Sweep):
+        kind, problem, body = "sweep", answer.results[0].problem, _write_sweep(answer)
+    else:
+        kind, problem, body = "search", answer.problem, write_result(answer)
+    return {
+        "format": FORMAT,
+        "kind": kind,
+        "status": answer.status,
+        "equation": problem.equation,
+        "variables": answer.variables,
+        **body,
+        "problem": write_problem(problem),
+    }
+
+
+def _answer(stored: Json) -> Answer:
+    problem = read_problem(stored["problem"])
+    reader = {"search": read_result, "sweep": _read_sweep}[stored["kind"]]
+    answer: Answer = reader(stored, problem)
+    require(stored["variables"] == list(answer.variables), "the variables do not fit the problem")
+    return answer
+
+
+def _write_sweep(sweep: Sweep) -> Json:
+    return {
+        "parameter": sweep.parameter,
+        "values": sweep.values.tolist(),
+        "interrupted": sweep.interrupted,
+        "stats": {"seconds": sweep.seconds},
+        "results": [write_result(result) for result in sweep.results],
+    }
+
+
+def _read_sweep(stored: Json, model: Any) -> Sweep:
+    parameter, values = stored["parameter"], np.array(stored["values"], float)
+    require(values.ndim == {"gain": 1, "input": 2}[parameter] and len(values), "'values' is wrong")
+    results = tuple(
+        read_result(result, varied(model, parameter, value))
+        for value, result in zip(values, stored["results"], strict=True)
+    )
+    seconds = float(stored["stats"]["seconds"])
+    return Sweep(parameter, values, results, seconds, stored["interrupted"] is True)
+
+
+def _lines(document: Json) -> Iterator[bytes]:
+    """The document with a line for each key and each box, so that it can be read and compared."""
+
+    def dumped(value: Any) -> bytes:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    for position, (key, value) in enumerate(document.items()):
+        yield b"%s\n %s: " % (b"," if position else b"{", dumped(key))
+        if isinstance(value, list) and value:
+            for row, item in enumerate(value):
+                yield (b",\n  " if row else b"[\n  ") + dumped(item)
+            yield b"\n ]"
+        else:
+            yield dumped(value)
+    yield b"\n}\n"
