@@ -159,7 +159,6 @@ def test_errors_give_the_place_and_the_cause(text, column, cause):
         (wrapped("x = f(y)", "function f(t) return x; end"), "'x' is not declared"),
         (wrapped("x = f(y)", "function f(t[2]) return t; end"), "must be a 2x1 array"),
         pytest.param(wrapped("x = " + "-" * 20_000 + "y"), "nested more than", id="signs"),
-        pytest.param(" " * 4_000_001, "at most 4,000,000 characters", id="size"),
     ],
 )
 def test_files_that_are_refused(text, cause):
@@ -184,7 +183,10 @@ def test_files_as_editors_save_them(tmp_path, encoding, newline):
 
 def test_unreadable_files_are_named(tmp_path):
     path = tmp_path / "tour.bch"
-    with pytest.raises(InputError, match=r"cannot read .*tour\.bch"):
+    with pytest.raises(InputError, match=r"tour\.bch: no such file"):
+        read_minibex(path)
+    path.write_text(TOUR + " " * 5_000_000)
+    with pytest.raises(InputError, match="the limit is 4 MiB"):
         read_minibex(path)
     path.write_text(TOUR, encoding="utf-16")
     with pytest.raises(InputError, match=r"tour\.bch: line 1, column 1: .*UTF-8"):
