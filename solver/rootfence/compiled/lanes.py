@@ -249,3 +249,24 @@ def least(typing_context: Any, lanes: Any) -> Any:
 @intrinsic
 def greatest(typing_context: Any, lanes: Any) -> Any:
     return _reduction(_pick(">"), lanes)
+
+
+@intrinsic
+def gather(typing_context: Any, array: Any, indices: Any, start: Any) -> Any:
+    """The lanes `array[indices[start]]`, `array[indices[start + 1]]`, and so on."""
+    lanes = _lanes_of(array.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, positions = (
+            context.make_array(signature.args[i])(context, builder, arguments[i]).data
+            for i in (0, 1)
+        )
+        vector = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+        for lane in range(lanes.count):
+            offset = builder.add(arguments[2], arguments[2].type(lane))
+            position = builder.load(builder.gep(positions, [offset]))
+            value = builder.load(builder.gep(values, [position]))
+            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
+        return vector
+
+    return lanes(array, indices, types.intp), generate

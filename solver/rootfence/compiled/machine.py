@@ -3,9 +3,12 @@
 import time
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
+
+from rootfence.compiled.kernel import inlined
 
 
 @intrinsic
@@ -65,3 +68,9 @@ def now(typing_context: Any) -> Any:
 def clock() -> float:
     """Seconds on the monotonic clock that kernels read with `now`."""
     return time.clock_gettime(time.CLOCK_MONOTONIC)
+
+
+@inlined
+def expired(deadline: np.ndarray) -> bool:
+    """Whether the clock is past `deadline[0]`, which another thread may bring forward."""
+    return now() >= deadline[0]

@@ -9,6 +9,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from rootfence.prove.proved import Roots as Roots
+
 
 class Reason(IntEnum):
     """Why a region is undecided. The numbers are stored in results, and never change."""
@@ -35,16 +37,6 @@ class Count(IntEnum):
     SOBOL_EXCLUDED = 6
     SOBOL_RESULTING = 7
     PIVOTS = 8
-
-
-class Roots(NamedTuple):
-    """Each root lies in [lower, upper], and is the only solution with its unknowns in
-    [unique_lower, unique_upper]; those two have columns for the unknowns alone."""
-
-    lower: np.ndarray
-    upper: np.ndarray
-    unique_lower: np.ndarray
-    unique_upper: np.ndarray
 
 
 class Pieces(NamedTuple):

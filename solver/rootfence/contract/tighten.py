@@ -1,0 +1,64 @@
+"""LP tightening: minimise and maximise nodes over the linear relaxation, with checked bounds."""
+
+import numpy as np
+
+from rootfence.compiled.kernel import kernel
+from rootfence.compiled.machine import expired
+from rootfence.contract.hull import Agenda, narrow
+from rootfence.contract.polytope import Polytope, certified_minimum, refresh_columns
+from rootfence.contract.relax import Relaxation
+from rootfence.contract.simplex import INFEASIBLE, Simplex, minimise, take_bounds, take_polytope
+from rootfence.interval.arithmetic import Interval, add, point, scale
+from rootfence.system.form import Form
+
+_POLL_ABOVE = 48  # columns
+
+
+@kernel
+def _tighten_bound(lp: Polytope, simplex: Simplex, variable: int, sign: float, knob: np.ndarray) -> bool:
+    """Raise the lower bound of sign * variable. False if the polytope is empty."""
+    low, high = lp.low[variable], lp.high[variable]
+    known = low if sign > 0.0 else -high
+    seen = simplex.least_seen[variable] if sign > 0.0 else -simplex.most_seen[variable]
+    if seen - known < knob[0] * (high - low):
+        return True
+    outcome, count = minimise(lp, simplex, variable, sign, int(knob[1] + knob[2] * lp.count[1]), knob[3])
+    if outcome == INFEASIBLE:
+        return not certified_minimum(lp, variable, 0.0, simplex.used, simplex.weight, count) > 0.0
+    if not sign * simplex.value[variable] - known > 1e-3 * (high - low):
+        return True
+    bound = certified_minimum(lp, variable, sign, simplex.used, simplex.weight, count)
+    if bound > known:
+        lp.low[variable], lp.high[variable] = (bound, high) if sign > 0.0 else (low, -bound)
+        take_bounds(lp, simplex, variable)
+        refresh_columns(lp)
+    return lp.low[variable] <= lp.high[variable]
+
+
+@kernel
+def tighten(lp: Polytope, simplex: Simplex, targets: np.ndarray, deadline: np.ndarray, knob: np.ndarray) -> bool:
+    """Tighten both bounds of these variables of a new polytope, in turn. False if it is empty."""
+    take_polytope(lp, simplex)
+    for variable in targets:
+        if lp.count[1] > _POLL_ABOVE and expired(deadline):
+            break
+        if lp.error[variable] < 0.1 and not (
+            _tighten_bound(lp, simplex, variable, 1.0, knob) and _tighten_bound(lp, simplex, variable, -1.0, knob)
+        ):
+            return False
+    return True
+
+
+@kernel
+def narrow_to_polytope(
+    form: Form, agenda: Agenda, relaxation: Relaxation, lp: Polytope, ranges: np.ndarray
+) -> bool:
+    """Carry the variables' bounds back to their nodes. False if the box is empty."""
+    for variable in range(len(lp.node)):
+        node = lp.node[variable]
+        if lp.scale[variable] > 0.0:
+            offsets = scale(lp.scale[variable], Interval(lp.low[variable], lp.high[variable]))
+            found = add(point(relaxation.middle[node]), offsets)
+            if not narrow(form, agenda, ranges, node, found, node):
+                return False
+    return True

@@ -1,0 +1,270 @@
+"""Prove that a box holds at most one solution, find that one, and decide whether it is a root."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from rootfence.compiled.kernel import kernel
+from rootfence.contract.hull import Agenda, contract_hull, new_agenda
+from rootfence.contract.linear import solved_range, unknown_range
+from rootfence.contract.shave import copy_ranges
+from rootfence.interval.arithmetic import (
+    REALS,
+    Interval,
+    contains,
+    hull,
+    intersect,
+    is_empty,
+    midpoint,
+    point,
+    radius_about,
+)
+from rootfence.interval.rounding import add_down, add_up
+from rootfence.prove.newton import (
+    IRREGULAR,
+    SOLVED,
+    Newton,
+    new_newton,
+    newton_step,
+    spread_of,
+    worst_rows,
+)
+from rootfence.system.evaluate import enclose, interval_at, set_interval
+from rootfence.system.form import Form
+
+LEAST_RADIUS = 1e-100
+INFLATION = 1.1
+_NEWTON_STEPS = 12
+_CONVERGED = 2.0**-42  # a relative radius at which curvature is lost in rounding
+
+
+class Verdict(IntEnum):
+    # The box is still open.
+    SINGULAR = 0
+    IRREGULAR = 1
+    UNCONVERGED = 2
+    STRADDLING = 3  # a piece, but not all of it is shown to meet the domain and the inequalities
+    # All of the box's solutions are within `Proof.found`.
+    EMPTY = 4
+    ROOT = 5
+    PIECE = 6
+    ON_BOUNDARY = 7
+    OVERDETERMINED = 8
+    UNSEPARATED = 9  # the user's coordinates do not single the solution out
+
+
+class Proof(NamedTuple):
+    newton: Newton
+    unique: np.ndarray  # (unknowns, 2): a box that holds at most one solution
+    found: np.ndarray  # (nodes, 2): the enclosure of the solution
+    trial: np.ndarray  # (nodes, 2), scratch
+    agenda: Agenda
+    outputs_are_unknowns: bool
+
+
+def new_proof(form: Form, agenda: Agenda | None = None) -> Proof:
+    """A search lends its own agenda, and must have nothing noted on it when it asks for a proof."""
+    found, trial = np.empty((2, *form.bounds.shape))
+    shown = np.count_nonzero(form.outputs < form.unknowns) == form.unknowns
+    unique = np.empty((form.unknowns, 2))
+    return Proof(new_newton(form), unique, found, trial, agenda or new_agenda(form), bool(shown))
+
+
+@kernel
+def is_within(inner: np.ndarray, outer: np.ndarray, count: int) -> bool:
+    for node in range(count):
+        if not outer[node, 0] <= inner[node, 0] <= inner[node, 1] <= outer[node, 1]:
+            return False
+    return True
+
+
+@kernel
+def cover(newton: Newton, box: np.ndarray, least: float) -> None:
+    """Centre on the box, with radii a little larger than its own, and at least `least` of |x|."""
+    widest = 0.0
+    for j in range(len(newton.centre)):
+        centre = newton.centre[j] = midpoint(interval_at(box, j))
+        radius = INFLATION * radius_about(interval_at(box, j), centre)
+        newton.radius[j] = radius + least * abs(centre)
+        widest = max(widest, newton.radius[j])
+    for j in range(len(newton.centre)):
+        newton.radius[j] += least * min(widest, 1.0) + LEAST_RADIUS
+
+
+@kernel
+def isolate(form: Form, proof: Proof, attempts: int, deadline: np.ndarray) -> Verdict:
+    """Inflate Newton's box until it provably holds at most one solution, and make that `unique`.
+
+    Returns ROOT if that worked, though the box may hold no solution at all.
+    """
+    newton, solved = proof.newton, proof.newton.solved
+    solved.preference[: form.unknowns] = 1.0
+    for _ in range(attempts):
+        status = newton_step(form, newton, False, deadline)
+        if status != SOLVED:
+            return Verdict.IRREGULAR if status == IRREGULAR else Verdict.SINGULAR
+        if worst_rows(form, solved)[0] < 1.0:
+            for j in range(form.unknowns):
+                centre, radius = newton.centre[j], newton.radius[j]
+                inside = Interval(add_up(centre, -radius), add_down(centre, radius))
+                set_interval(proof.unique, j, inside)
+            return Verdict.ROOT
+        for j in range(form.unknowns):
+            newton.radius[j] *= max(1.0, 2.0 * spread_of(solved, solved.equation_of[j]))
+    return Verdict.SINGULAR
+
+
+@kernel
+def take_enclosure(form: Form, proof: Proof) -> None:
+    """`found` becomes the image of the last Newton step, which holds its box's solutions."""
+    newton = proof.newton
+    copy_ranges(newton.ranges, proof.found)
+    for row in range(len(form.equations)):
+        j = newton.solved.pivot[row]
+        if j >= 0:
+            image = unknown_range(newton.forms, j, solved_range(newton.solved, row))
+            set_interval(proof.found, j, intersect(interval_at(proof.found, j), image))
+
+
+@kernel
+def step_to_image(form: Form, newton: Newton, shrink: float) -> None:
+    """Move to the last step's Newton point, with radii `shrink` times its uncertainty."""
+    for j in range(form.unknowns):
+        row, radius = newton.solved.equation_of[j], newton.radius[j]
+        newton.centre[j] += radius * newton.solved.centre[row]
+        radius *= shrink * spread_of(newton.solved, row)
+        newton.radius[j] = max(radius, _CONVERGED * abs(newton.centre[j]), LEAST_RADIUS)
+
+
+@kernel
+def refine(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
+    """Iterate on tiny boxes until one maps into itself; `found` then encloses K's fixed point."""
+    newton = proof.newton
+    for _ in range(_NEWTON_STEPS):
+        if newton_step(form, newton, True, deadline) != SOLVED:
+            return False
+        if worst_rows(form, newton.solved)[1] < 1.0:
+            take_enclosure(form, proof)
+            return True
+        step_to_image(form, newton, 4.0)
+    return False
+
+
+@kernel
+def _snap_to_exact_root(form: Form, proof: Proof) -> bool:
+    """If the enclosure holds a short number at which the equations are exactly zero, take that."""
+    trial = proof.trial
+    for j in range(form.unknowns):
+        found = interval_at(proof.found, j)
+        short = 0.0 if contains(found, 0.0) else np.float64(np.float32(midpoint(found)))
+        if not contains(found, short):
+            return False
+        set_interval(trial, j, point(short))
+    for node in range(form.unknowns, len(trial)):
+        set_interval(trial, node, REALS)
+    if not enclose(form, trial):
+        return False
+    for node in form.equations:
+        if not trial[node, 0] == 0.0 == trial[node, 1]:
+            return False
+    copy_ranges(trial, proof.found)
+    return True
+
+
+@kernel
+def _map_back(form: Form, proof: Proof) -> bool:
+    """`trial` becomes an enclosure of all solutions whose outputs are within those found."""
+    copy_ranges(form.bounds, proof.trial)
+    for node in form.outputs:
+        set_interval(proof.trial, node, interval_at(proof.found, node))
+    return contract_hull(form, proof.agenda, proof.trial, 2 * form.unknowns + 4)
+
+
+@kernel
+def _is_singled_out(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
+    """Whether no other solution has its outputs within those found. May widen `unique`."""
+    if proof.outputs_are_unknowns:
+        return True
+    if not _map_back(form, proof):
+        return False
+    if is_within(proof.trial, proof.unique, form.unknowns):
+        return True
+    for j in range(form.unknowns):
+        both = hull(interval_at(proof.trial, j), interval_at(proof.found, j))
+        set_interval(proof.trial, j, both)
+    return isolate_trial(form, proof, deadline)
+
+
+@kernel
+def breaks_bounds(form: Form, found: np.ndarray) -> bool:
+    for node in range(len(found)):
+        if is_empty(intersect(interval_at(found, node), interval_at(form.bounds, node))):
+            return True
+    return False
+
+
+@kernel
+def judge(form: Form, proof: Proof, deadline: np.ndarray) -> Verdict:
+    """Decide about K's fixed point, given that `found` encloses it and lies within `unique`."""
+    exact = _snap_to_exact_root(form, proof)
+    if not exact:
+        enclose(form, proof.found)
+    if breaks_bounds(form, proof.found):
+        return Verdict.EMPTY
+    if len(form.equations) > form.unknowns and not exact:
+        return Verdict.OVERDETERMINED
+    if not is_within(proof.found, form.required, len(form.kind)):
+        return Verdict.ON_BOUNDARY
+    return Verdict.ROOT if _is_singled_out(form, proof, deadline) else Verdict.UNSEPARATED
+
+
+@kernel
+def prove_root(
+    form: Form, proof: Proof, box: np.ndarray, last_chance: bool, deadline: np.ndarray
+) -> Verdict:
+    """Try to decide a box of a system with no fewer equations than unknowns."""
+    newton, count = proof.newton, form.unknowns
+    cover(newton, box, 1e-9)
+    verdict = isolate(form, proof, 6 if last_chance else 2, deadline)
+    if verdict != Verdict.ROOT and last_chance:
+        cover(newton, box, 1e-14)
+        verdict = isolate(form, proof, 6, deadline)
+    if verdict != Verdict.ROOT:
+        return verdict
+    if not is_within(box, proof.unique, count):
+        return Verdict.UNCONVERGED
+    take_enclosure(form, proof)
+    for j in range(count):
+        if is_empty(intersect(interval_at(proof.found, j), interval_at(box, j))):
+            return Verdict.EMPTY
+    exists = worst_rows(form, newton.solved)[1] < 1.0 and is_within(proof.found, proof.unique, count)
+    copy_ranges(proof.found, proof.trial)
+    step_to_image(form, newton, 1e-9)
+    if refine(form, proof, deadline):
+        if not is_within(proof.found, proof.unique, count):
+            return _unite(form, proof, box, deadline) if last_chance else Verdict.UNCONVERGED
+    elif exists and last_chance:  # wide constants leave no room for tiny boxes
+        copy_ranges(proof.trial, proof.found)
+    else:
+        return Verdict.UNCONVERGED
+    return judge(form, proof, deadline)
+
+
+@kernel
+def _unite(form: Form, proof: Proof, box: np.ndarray, deadline: np.ndarray) -> Verdict:
+    """The solution that was found may be outside the box: seek uniqueness over both."""
+    for j in range(form.unknowns):
+        set_interval(proof.trial, j, hull(interval_at(box, j), interval_at(proof.found, j)))
+    if not isolate_trial(form, proof, deadline):
+        return Verdict.UNCONVERGED
+    return judge(form, proof, deadline)
+
+
+@kernel
+def isolate_trial(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
+    """Whether the box `trial` holds at most one solution; `unique` then covers it."""
+    cover(proof.newton, proof.trial, _CONVERGED)
+    return isolate(form, proof, 4, deadline) == Verdict.ROOT and is_within(
+        proof.trial, proof.unique, form.unknowns
+    )

@@ -1,0 +1,80 @@
+"""Close the box in hand: prove what it holds, or report it as undecided."""
+
+from rootfence.compiled.kernel import kernel
+from rootfence.contract.hull import clear_agenda
+from rootfence.interval.arithmetic import magnitude
+from rootfence.interval.rounding import INF
+from rootfence.prove.pieces import prove_piece
+from rootfence.prove.roots import Verdict, prove_root
+from rootfence.search.clusters import add_member
+from rootfence.search.findings import Reason
+from rootfence.search.harvest import PIECE, ROOT, record
+from rootfence.search.workspace import Workspace
+from rootfence.system.evaluate import interval_at
+
+_RELATIVE_RESOLUTION = 1e-13
+_FAR = 1e150  # a tail that starts beyond this is not split further
+
+
+@kernel
+def can_split(work: Workspace, node: int) -> bool:
+    known = interval_at(work.ranges, node)
+    if magnitude(known) == INF:
+        return known.lo < _FAR and known.hi > -_FAR
+    return known.hi - known.lo > max(work.resolution[node], _RELATIVE_RESOLUTION * magnitude(known))
+
+
+@kernel
+def try_to_close(work: Workspace, last_chance: bool) -> Verdict:
+    """Run the prover on the box in hand, and record what it decides; see `is_closed`.
+
+    With `last_chance` it tries harder. The agenda is cleared.
+    """
+    form, proof, harvest = work.form, work.proof, work.harvest
+    clear_agenda(work.agenda)
+    if len(form.equations) < form.unknowns:
+        verdict = prove_piece(form, proof, work.ranges, work.deadline)
+    else:
+        verdict = prove_root(form, proof, work.ranges, last_chance, work.deadline)
+    if verdict == Verdict.PIECE:
+        for j in range(form.unknowns):
+            proof.unique[j, 0] = proof.newton.solved.equation_of[j] < 0
+        record(harvest, PIECE, proof.found, proof.unique)
+    elif verdict == Verdict.ROOT:
+        record(harvest, ROOT, proof.found, proof.unique)
+    elif verdict > Verdict.PIECE:
+        reason = Reason.SINGULAR
+        if verdict == Verdict.ON_BOUNDARY:
+            reason = Reason.BOUNDARY
+        elif verdict == Verdict.OVERDETERMINED:
+            reason = Reason.OVERDETERMINED
+        record(harvest, reason.value, proof.found, proof.found)
+    return verdict
+
+
+@kernel
+def is_closed(verdict: Verdict) -> bool:
+    return verdict >= Verdict.EMPTY
+
+
+@kernel
+def give_up(work: Workspace, verdict: Verdict, coarsened: bool) -> None:
+    """Report the box in hand, with the likeliest reason why the prover gave this verdict."""
+    form, widest = work.form, 0.0
+    for j in range(form.unknowns):
+        widest = max(widest, work.ranges[j, 1] - work.ranges[j, 0])
+    if widest == INF:
+        reason = Reason.UNBOUNDED
+    elif verdict == Verdict.STRADDLING:
+        reason = Reason.BOUNDARY
+    elif verdict == Verdict.IRREGULAR:
+        reason = Reason.IRREGULAR
+    elif coarsened or widest > max(1e-3, work.eps):
+        reason = Reason.CONTINUUM
+    elif widest > 0.01 * work.eps > 0.0:
+        reason = Reason.NARROW
+    else:
+        reason = Reason.SINGULAR
+    record(work.harvest, reason.value, work.ranges, work.ranges)
+    if work.coarsens:
+        add_member(work.clusters, work.ranges)

@@ -1,0 +1,17 @@
+"""The boxes that a search starts from."""
+
+import numpy as np
+
+from rootfence.search.boxes import boxes_of, searched_form
+from rootfence.search.settings import Settings
+from rootfence.system.form import Lifted
+
+
+def starting_boxes(lifted: Lifted, settings: Settings, stop_at: float = np.inf) -> np.ndarray:
+    """Boxes that hold every solution, or, if the problem is odd, one of each mirrored pair."""
+    form = searched_form(lifted)
+    ranges = form.bounds.copy()
+    if lifted.odd:
+        node = form.leading[0] if len(form.leading) else 0
+        ranges[node, 0] = max(ranges[node, 0], 0.0)
+    return boxes_of(ranges[None][: int((ranges[:, 0] <= ranges[:, 1]).all())], 1.0)
