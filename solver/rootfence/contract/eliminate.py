@@ -207,7 +207,9 @@ def eliminate(
     for k in range(rows):
         pivot, scale, factors = solved.pivot[k], solved.scale[k], solved.multiplier[k]
         for i in range(rows):
-            factors[i] = -scale * solved.table[np.uint64(i), np.uint64(pivot)] if pivot >= 0 else 0.0
+            factors[i] = (
+                -scale * solved.table[np.uint64(i), np.uint64(pivot)] if pivot >= 0 else 0.0
+            )
         if pivot < 0:
             factors[k] = scale
     if not _combine_rows(form, forms, solved, deadline):

@@ -34,6 +34,8 @@ def contract_linear(
         if unknown < 0:
             if not contains(found, 0.0):
                 return False
-        elif not narrow(form, agenda, ranges, unknown, unknown_range(forms, unknown, found), unknown):
+        elif not narrow(
+            form, agenda, ranges, unknown, unknown_range(forms, unknown, found), unknown
+        ):
             return False
     return True

@@ -82,7 +82,14 @@ def new_polytope(form: Form, forms: AffineForms) -> Polytope:
     variables = padded(len(nodes) + len(atoms) + len(form.equations), SINGLES) + SINGLES
     columns = padded(form.unknowns + len(atoms), SINGLES)
     if variables * columns > _MOST_ENTRIES:
-        nodes, atoms, first, last, variables, columns = nodes[:0], atoms[:0], first[:0], last[:0], 0, 0
+        nodes, atoms, first, last, variables, columns = (
+            nodes[:0],
+            atoms[:0],
+            first[:0],
+            last[:0],
+            0,
+            0,
+        )
     stride = padded(len(atoms), SINGLES)
     arguments = np.zeros((2, stride), np.int32)
     arguments[:, : len(atoms)] = np.searchsorted(nodes, (first, last))
@@ -171,7 +178,9 @@ def _choose_columns(
 
 
 @kernel
-def _substitute(form: Form, forms: AffineForms, lp: Polytope, variable: int, middle: float) -> float:
+def _substitute(
+    form: Form, forms: AffineForms, lp: Polytope, variable: int, middle: float
+) -> float:
     """Write the row of a node that is not an unknown, less its middle. Returns its error."""
     node = lp.node[variable]
     error = forms.error[node] + _gather_row(lp, variable, forms.row, node, forms.first_noise)
@@ -313,4 +322,6 @@ def certified_minimum(
     for column in range(0, columns, DOUBLES):
         slopes = load(lp.residual, column)
         free += smaller(slopes * load(lp.column_low, column), slopes * load(lp.column_high, column))
-    return least + total(free) - grown(sum_roundoff(12 * count + columns + 32) * size, 4 * count + 8)
+    return (
+        least + total(free) - grown(sum_roundoff(12 * count + columns + 32) * size, 4 * count + 8)
+    )

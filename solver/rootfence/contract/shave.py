@@ -42,7 +42,9 @@ def _survives(
     if not propagate(form, agenda, trial, _SWEEPS):
         return False
     for other in range(len(ranges)):
-        set_interval(survivors, other, hull(interval_at(survivors, other), interval_at(trial, other)))
+        set_interval(
+            survivors, other, hull(interval_at(survivors, other), interval_at(trial, other))
+        )
     return True
 
 

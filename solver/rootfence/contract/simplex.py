@@ -67,7 +67,9 @@ class Simplex(NamedTuple):
 def new_simplex(lp: Polytope) -> Simplex:
     variables, columns = lp.row.shape
     start, table = aligned_zeros((2, columns, variables), np.float32)
-    move, cost, entering, ratio, tie_break, weight = aligned_zeros((6, columns + SINGLES), np.float32)
+    move, cost, entering, ratio, tie_break, weight = aligned_zeros(
+        (6, columns + SINGLES), np.float32
+    )
     tie_break[:] = 1e-7 * (1 + np.arange(len(move)) * 0.618034 % 1)
     constraint, used = np.zeros((2, columns + 1), np.int64)
     first = lp.cuts.first.reshape(-1, SINGLES)
@@ -223,7 +225,10 @@ def _leaving_slot(lp: Polytope, simplex: Simplex, way: float, gap: float) -> int
         prices = where(steps * load(move, at) * way > np.float32(1e-7), prices, _NEVER)
         store(ratio, at, prices)
         cheapest = smaller(prices, cheapest)
-    while (price := least(cheapest)) < _NEVER:
+    for _ in range(columns):
+        price = least(cheapest)
+        if not price < _NEVER:
+            break
         cheapest, slot = spread(_NEVER), 0
         for at in range(0, columns, SINGLES):
             prices = load(ratio, at)

@@ -15,14 +15,18 @@ _POLL_ABOVE = 48  # columns
 
 
 @kernel
-def _tighten_bound(lp: Polytope, simplex: Simplex, variable: int, sign: float, knob: np.ndarray) -> bool:
+def _tighten_bound(
+    lp: Polytope, simplex: Simplex, variable: int, sign: float, knob: np.ndarray
+) -> bool:
     """Raise the lower bound of sign * variable. False if the polytope is empty."""
     low, high = lp.low[variable], lp.high[variable]
     known = low if sign > 0.0 else -high
     seen = simplex.least_seen[variable] if sign > 0.0 else -simplex.most_seen[variable]
     if seen - known < knob[0] * (high - low):
         return True
-    outcome, count = minimise(lp, simplex, variable, sign, int(knob[1] + knob[2] * lp.count[1]), knob[3])
+    outcome, count = minimise(
+        lp, simplex, variable, sign, int(knob[1] + knob[2] * lp.count[1]), knob[3]
+    )
     if outcome == INFEASIBLE:
         return not certified_minimum(lp, variable, 0.0, simplex.used, simplex.weight, count) > 0.0
     if not sign * simplex.value[variable] - known > 1e-3 * (high - low):
@@ -36,14 +40,17 @@ def _tighten_bound(lp: Polytope, simplex: Simplex, variable: int, sign: float, k
 
 
 @kernel
-def tighten(lp: Polytope, simplex: Simplex, targets: np.ndarray, deadline: np.ndarray, knob: np.ndarray) -> bool:
+def tighten(
+    lp: Polytope, simplex: Simplex, targets: np.ndarray, deadline: np.ndarray, knob: np.ndarray
+) -> bool:
     """Tighten both bounds of these variables of a new polytope, in turn. False if it is empty."""
     take_polytope(lp, simplex)
     for variable in targets:
         if lp.count[1] > _POLL_ABOVE and expired(deadline):
             break
         if lp.error[variable] < 0.1 and not (
-            _tighten_bound(lp, simplex, variable, 1.0, knob) and _tighten_bound(lp, simplex, variable, -1.0, knob)
+            _tighten_bound(lp, simplex, variable, 1.0, knob)
+            and _tighten_bound(lp, simplex, variable, -1.0, knob)
         ):
             return False
     return True

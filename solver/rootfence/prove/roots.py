@@ -238,7 +238,9 @@ def prove_root(
     for j in range(count):
         if is_empty(intersect(interval_at(proof.found, j), interval_at(box, j))):
             return Verdict.EMPTY
-    exists = worst_rows(form, newton.solved)[1] < 1.0 and is_within(proof.found, proof.unique, count)
+    exists = worst_rows(form, newton.solved)[1] < 1.0 and is_within(
+        proof.found, proof.unique, count
+    )
     copy_ranges(proof.found, proof.trial)
     step_to_image(form, newton, 1e-9)
     if refine(form, proof, deadline):

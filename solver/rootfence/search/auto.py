@@ -29,7 +29,25 @@ from rootfence.system.atoms.unary import Atom
 from rootfence.system.evaluate import atom_of, interval_at
 from rootfence.system.form import Form
 
-KNOBS = {0: 0.02, 1: 10, 2: 1, 3: 1e-3, 4: 0, 5: 0, 6: 0.9, 7: 1, 8: 1, 9: 0, 10: 10, 11: 0.25, 12: 0, 13: 0.0, 14: 0, 15: 4, 16: 1}
+KNOBS = {
+    0: 0.02,
+    1: 10,
+    2: 1,
+    3: 1e-3,
+    4: 0,
+    5: 0,
+    6: 0.9,
+    7: 1,
+    8: 1,
+    9: 0,
+    10: 10,
+    11: 0.25,
+    12: 0,
+    13: 0.0,
+    14: 0,
+    15: 4,
+    16: 1,
+}
 
 
 class Tools(NamedTuple):
@@ -88,10 +106,16 @@ def _tighten(work: Workspace, tools: Tools) -> bool:
     build_polytope(
         form, tools.forms, tools.relaxation, tools.solved, lp, work.ranges, tools.blame.influence
     )
-    count = _rank(tools.order, tools.blame.score, lp.node, len(lp.node) if knob[9] else form.unknowns, knob[13])
-    return tighten(lp, tools.simplex, tools.order[:count], work.deadline, knob) and narrow_to_polytope(
-        form, work.agenda, tools.relaxation, lp, work.ranges
+    count = _rank(
+        tools.order,
+        tools.blame.score,
+        lp.node,
+        len(lp.node) if knob[9] else form.unknowns,
+        knob[13],
     )
+    return tighten(
+        lp, tools.simplex, tools.order[:count], work.deadline, knob
+    ) and narrow_to_polytope(form, work.agenda, tools.relaxation, lp, work.ranges)
 
 
 @kernel
@@ -199,7 +223,10 @@ def _choose(work: Workspace, tools: Tools) -> tuple[int, float]:
         edge = midpoint(known)
         reach = max(1.0, abs(edge)) * max(2.0, abs(edge))
         return chosen, edge if known.lo < edge < known.hi else reach if known.hi == INF else -reach
-    if blame.culprit[chosen] >= 0 and blame.score[blame.culprit[chosen]] > 0.5 * blame.score[chosen]:
+    if (
+        blame.culprit[chosen] >= 0
+        and blame.score[blame.culprit[chosen]] > 0.5 * blame.score[chosen]
+    ):
         return chosen, split_point(atom_of(form, blame.culprit[chosen]), known)
     return chosen, 0.5123 * known.lo + 0.4877 * known.hi
 

@@ -34,15 +34,28 @@ def _add_shares(influence: np.ndarray, rows: np.ndarray, row: int, weight: float
 
 @kernel
 def weigh_generators(
-    form: Form, forms: AffineForms, solved: Solved, tracked: np.ndarray, blame: Blame, knob: np.ndarray
+    form: Form,
+    forms: AffineForms,
+    solved: Solved,
+    tracked: np.ndarray,
+    blame: Blame,
+    knob: np.ndarray,
 ) -> None:
     blame.influence[:] = 0.0
     for row in range(len(form.equations)):
         size = solved.norm[row] + solved.error[row]
         _add_shares(blame.influence, solved.row, row, 1.0 / size)
     for node in tracked[form.unknowns :]:
-        weight = 1.0 if form.required[node, 1] - form.required[node, 0] < INF or abs(form.required[node, 0]) < INF or abs(form.required[node, 1]) < INF else 1e-3
-        _add_shares(blame.influence, forms.row, node, weight / (forms.norm[node] + forms.error[node]))
+        weight = (
+            1.0
+            if form.required[node, 1] - form.required[node, 0] < INF
+            or abs(form.required[node, 0]) < INF
+            or abs(form.required[node, 1]) < INF
+            else 1e-3
+        )
+        _add_shares(
+            blame.influence, forms.row, node, weight / (forms.norm[node] + forms.error[node])
+        )
 
 
 @kernel
@@ -57,7 +70,9 @@ def _pass_to_terms(form: Form, radius: np.ndarray, score: np.ndarray, node: int)
 
 
 @kernel
-def assign_blame(form: Form, forms: AffineForms, relaxation: Relaxation, blame: Blame, knob: np.ndarray) -> None:
+def assign_blame(
+    form: Form, forms: AffineForms, relaxation: Relaxation, blame: Blame, knob: np.ndarray
+) -> None:
     """Blame each curved atom by its noise's influence, and pass that down to the unknowns.
 
     A constraint whose looseness is not in the noise generators is blamed as a whole.
@@ -67,9 +82,15 @@ def assign_blame(form: Form, forms: AffineForms, relaxation: Relaxation, blame: 
     blame.culprit[:] = -1
     for node in range(len(form.kind) - 1, form.unknowns - 1, -1):
         if form.kind[node] == Kind.AFFINE:
-            if form.bounds[node, 0] == form.bounds[node, 1] or abs(form.required[node, 0]) < INF or abs(form.required[node, 1]) < INF:
+            if (
+                form.bounds[node, 0] == form.bounds[node, 1]
+                or abs(form.required[node, 0]) < INF
+                or abs(form.required[node, 1]) < INF
+            ):
                 error = forms.error[node]
-                score[node] += knob[4] + (error / (error + forms.norm[node]) if error < INF else 1.0)
+                score[node] += knob[4] + (
+                    error / (error + forms.norm[node]) if error < INF else 1.0
+                )
             if score[node] > 1e-9:
                 _pass_to_terms(form, radius, score, node)
             continue
@@ -80,11 +101,19 @@ def assign_blame(form: Form, forms: AffineForms, relaxation: Relaxation, blame: 
         first, last = arguments_of(form, node)
         share = 0.5
         if first != last and knob[5] > 0:
-            a = min(radius[first], 1e150) / (abs(relaxation.middle[first]) + min(radius[first], 1e150) + 1e-300)
-            b = min(radius[last], 1e150) / (abs(relaxation.middle[last]) + min(radius[last], 1e150) + 1e-300)
+            a = min(radius[first], 1e150) / (
+                abs(relaxation.middle[first]) + min(radius[first], 1e150) + 1e-300
+            )
+            b = min(radius[last], 1e150) / (
+                abs(relaxation.middle[last]) + min(radius[last], 1e150) + 1e-300
+            )
             share = (a + 1e-300) / (a + b + 2e-300)
         score[first] += share * score[node]
         score[last] += (1.0 - share) * score[node]
         culprit = blame.culprit[first]
-        if first == last and relaxation.curvature[node] > 0.0 and (culprit < 0 or score[node] > score[culprit]):
+        if (
+            first == last
+            and relaxation.curvature[node] > 0.0
+            and (culprit < 0 or score[node] > score[culprit])
+        ):
             blame.culprit[first] = node
