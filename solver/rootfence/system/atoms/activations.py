@@ -12,6 +12,7 @@ from rootfence.interval.arithmetic import (
     REALS,
     Interval,
     add,
+    contains,
     div,
     intersect,
     mul,
@@ -39,7 +40,6 @@ from rootfence.system.atoms.atom import (
     ZERO,
     Shape,
     kink_slope,
-    meets_kink,
 )
 from rootfence.system.kinds import Kind
 
@@ -128,7 +128,7 @@ def activation_slope_at(kind: int, x: float, value: Interval) -> Interval:
 @kernel
 def activation_second_derivative(kind: int, t: Interval) -> Interval:
     if kind == Kind.RELU:
-        return REALS if meets_kink(t) else ZERO
+        return REALS if contains(t, 0.0) else ZERO
     if kind == Kind.SOFTPLUS:
         return scale(0.25, _tanh_derivative(scale(0.5, t)))
     if kind == Kind.ATAN:

@@ -59,14 +59,8 @@ def uncut(slope: float, offset: Interval) -> Band:
 
 
 @inlined
-def meets_kink(t: Interval) -> bool:
-    """Whether `t` fails to pick one side of a kink at zero."""
-    return (t.lo < 0.0) == (t.hi > 0.0)
-
-
-@inlined
 def kink_slope(slopes: Interval, t: Interval) -> Interval:
     """The slopes on `t` of two rays from the origin: `slopes.lo` left of it, `slopes.hi` right."""
-    if meets_kink(t):
+    if (t.lo < 0.0) == (t.hi > 0.0):  # both sides, or the kink alone
         return slopes
     return Interval(slopes.hi, slopes.hi) if t.hi > 0.0 else Interval(slopes.lo, slopes.lo)

@@ -8,6 +8,7 @@ from rootfence.interval.arithmetic import (
     REALS,
     Interval,
     add,
+    contains,
     div,
     intersect,
     is_empty,
@@ -21,7 +22,7 @@ from rootfence.interval.arithmetic import (
 from rootfence.interval.inverse_trigonometric import atan2
 from rootfence.interval.rounding import INF
 from rootfence.interval.trigonometric import cos, sin
-from rootfence.system.atoms.atom import ONE, kink_slope
+from rootfence.system.atoms.atom import ONE, ZERO, kink_slope
 from rootfence.system.kinds import Kind
 
 
@@ -85,6 +86,21 @@ def binary_partials(kind: int, a: Interval, b: Interval) -> tuple[Interval, Inte
         return REALS, REALS
     squared_radius = add(square(a), square(b))
     return div(b, squared_radius), div(neg(a), squared_radius)
+
+
+@kernel
+def binary_second_partials(
+    kind: int, a: Interval, b: Interval
+) -> tuple[Interval, Interval, Interval]:
+    """Twice by a, by both, and twice by b; all reals at a kink, or if not regular."""
+    if kind == Kind.PRODUCT:
+        return ZERO, ONE, ZERO
+    if kind == Kind.MAX:
+        bend = REALS if contains(sub(a, b), 0.0) else ZERO
+        return bend, bend, bend
+    by_a, by_b = binary_partials(kind, a, b)
+    twice_by_a = mul(add(by_a, by_a), by_b)
+    return twice_by_a, sub(square(by_b), square(by_a)), neg(twice_by_a)
 
 
 @kernel

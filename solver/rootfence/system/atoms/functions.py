@@ -39,7 +39,7 @@ from rootfence.interval.trigonometric import (
     tan_has_pole,
     tan_preimage,
 )
-from rootfence.system.atoms.atom import ONE, ZERO, Atom, kink_slope, meets_kink
+from rootfence.system.atoms.atom import ONE, ZERO, Atom, kink_slope
 from rootfence.system.kinds import Kind
 
 ABS_SLOPES = Interval(-1.0, 1.0)
@@ -258,7 +258,7 @@ def _reciprocal_root(a: Interval) -> Interval:
 @kernel
 def function_second_derivative(atom: Atom, t: Interval) -> Interval:
     kind, exponent = atom
-    if not function_is_regular(atom, t) or (kind == Kind.ABS and meets_kink(t)):
+    if not function_is_regular(atom, t) or (kind == Kind.ABS and contains(t, 0.0)):
         return REALS
     if (kind == Kind.ABS) | (kind == Kind.SIGN):
         return ZERO

@@ -83,7 +83,7 @@ def atom_derivative(atom: Atom, t: Interval) -> Interval:
 
 @kernel
 def atom_second_derivative(atom: Atom, t: Interval) -> Interval:
-    """An enclosure of the second derivative on `t`; all reals over a kink, or if not regular."""
+    """An enclosure of the second derivative on `t`; all reals at a kink, or if not regular."""
     if atom.kind < FIRST_ACTIVATION:
         return function_second_derivative(atom, t)
     inner = inner_range(atom, t)
