@@ -129,7 +129,10 @@ def find_gradient(form: Form, work: Calculus, node: int) -> tuple[int, int]:
 @inlined
 def smear(ranges: np.ndarray, work: Calculus, unknown: int) -> float:
     """About how much of the width of the last gradient's node is due to this unknown."""
-    slope, width = magnitude(read(work.box.adjoints, unknown)), ranges[unknown, 1] - ranges[unknown, 0]
+    slope, width = (
+        magnitude(read(work.box.adjoints, unknown)),
+        ranges[unknown, 1] - ranges[unknown, 0],
+    )
     return slope * width if (slope > 0.0) & (width > 0.0) else 0.0
 
 

@@ -44,7 +44,9 @@ def _by_mean_value(form: Form, ranges: np.ndarray, work: Calculus, node: int, in
         unknown = unknowns[k]
         slope, centre = read(gradient, unknown), work.centre.values[unknown, 0]
         own_change = sub(change, read(later_terms, k + 1))
-        if not narrow(ranges, unknown, newton_step(own_change, slope, centre, read(ranges, unknown))):
+        if not narrow(
+            ranges, unknown, newton_step(own_change, slope, centre, read(ranges, unknown))
+        ):
             return False
         change = sub(change, mul(slope, offset_of(ranges, work, unknown)))
     return True

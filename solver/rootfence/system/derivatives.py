@@ -133,7 +133,9 @@ def evaluate(form: Form, values: np.ndarray, nodes: np.ndarray) -> bool:
             value = _combination(form, values, node, atom.parameter)
         else:
             a, b = _arguments(form, values, node)
-            value = binary_range(atom.kind, a, b) if atom.kind < FIRST_UNARY else atom_range(atom, a)
+            value = (
+                binary_range(atom.kind, a, b) if atom.kind < FIRST_UNARY else atom_range(atom, a)
+            )
         defined &= not is_empty(value)
         write(values, node, REALS if is_empty(value) else value)
     return defined
