@@ -72,7 +72,7 @@ def exact_result(operation: str, a: Rational, b: Rational) -> Rational | None:
     return simplest(result) if bits(result) <= MAX_BITS else None
 
 
-def check_power(base: Rational | None, exponent: Rational) -> None:
+def check_power(base: Rational | None, exponent: Rational | float) -> None:
     """Refuse a power that is past the limits. The base is None unless it is a number."""
     if abs(exponent) > MAX_EXPONENT:
         raise InputError(f"an exponent is larger than {MAX_EXPONENT:,}")

@@ -139,7 +139,8 @@ class Program(Evaluator):
 
     def _constraint(self, left: Any, relation: Tree[Any], right: Any) -> Rule:
         a, b = (yield left), (yield right)
-        self.place = symbol = relation.children[0]
+        symbol: Any = relation.children[0]
+        self.place = symbol
         shapes = {values.shape_of(a), values.shape_of(b)}
         if len(shapes - {(1, 1)}) > 1:
             sides = (values.described(values.shape_of(side)) for side in (a, b))
