@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 
 class News(Enum):
-    CONNECTED = auto()  # to a cluster
+    CONNECTED = auto()  # to a cluster; the value is its number of CPUs
     READY = auto()  # a worker has joined, or has answered a roll call
     ANSWER = auto()
     DIED = auto()

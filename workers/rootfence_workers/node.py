@@ -1,4 +1,7 @@
-"""Start a node of a Ray cluster that needs a token and contacts nothing outside."""
+"""Start a node of a Ray cluster that needs a token and contacts nothing outside.
+
+Options that are not listed go to `ray start`.
+"""
 
 import os
 import site
@@ -73,19 +76,21 @@ _head_option = click.option(
     show_envvar=True,
     help="The head's name or IP address, as the other nodes see it.",
 )
+_ray_options = click.argument("ray_options", nargs=-1, type=click.UNPROCESSED)
 
 
-@command.command("head")
+@command.command("head", context_settings={"ignore_unknown_options": True})
 @_head_option
 @click.option("--cpus", type=click.IntRange(0), default=0, show_default=True, help="For actors.")
 @click.option("--dashboard-host", default="127.0.0.1", show_default=True, help="Where jobs arrive.")
-def start_head(head: str, cpus: int, dashboard_host: str) -> None:
+@_ray_options
+def start_head(head: str, cpus: int, dashboard_host: str, ray_options: tuple[str, ...]) -> None:
     """Start the head, which runs the schedulers of jobs."""
     ports = f"--port={CLUSTER_PORT}", f"--dashboard-port={DASHBOARD_PORT}"
-    _start_ray(head, cpus, "--head", f"--dashboard-host={dashboard_host}", *ports)
+    _start_ray(head, cpus, "--head", f"--dashboard-host={dashboard_host}", *ports, *ray_options)
 
 
-@command.command("worker")
+@command.command("worker", context_settings={"ignore_unknown_options": True})
 @_head_option
 @click.option(
     "--cpus",
@@ -95,9 +100,10 @@ def start_head(head: str, cpus: int, dashboard_host: str) -> None:
     show_envvar=True,
     help="For actors.  [default: all]",
 )
-def start_worker(head: str, cpus: int) -> None:
+@_ray_options
+def start_worker(head: str, cpus: int, ray_options: tuple[str, ...]) -> None:
     """Join the cluster."""
-    _start_ray(head, cpus, f"--address={head}:{CLUSTER_PORT}")
+    _start_ray(head, cpus, f"--address={head}:{CLUSTER_PORT}", *ray_options)
 
 
 @command.command("health")

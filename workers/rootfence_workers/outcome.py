@@ -35,3 +35,5 @@ class Outcome:
     seconds: float
     """Without the loading of kernels."""
     statistics: WorkerStatistics
+    cluster_cpus: int = 0
+    """Those of the Ray cluster when the run joined it."""

@@ -213,4 +213,5 @@ class Supervisor:
             self._limits.interrupted,
             self._limits.seconds(),
             statistics,
+            cluster_cpus=0 if actors is None else actors.cluster_cpus or 0,
         )

@@ -38,10 +38,10 @@ class ActorCrew:
                 " a dashboard's address is for `rootfence job`"
             )
         self.nodes: set[str] = set()
+        self.cluster_cpus: int | None = None
         self._events = events
         self._session = next(_sessions)
         recipe = pickle.dumps(make_worker)
-        self._connected = False
         self._link = Link.borrow(address, self._hear)
         if count is None and self._link.private:
             count = allowed_cores()
@@ -50,7 +50,7 @@ class ActorCrew:
     @property
     def starting(self) -> bool:
         """Whether actors are sure to come without anyone else making room for them."""
-        return not self.nodes if self._link.private else not self._connected
+        return not self.nodes if self._link.private else self.cluster_cpus is None
 
     def send(self, worker: int, ticket: int, task: Any) -> None:
         self._link.send(Call(worker, ticket, None if task is None else pickle.dumps(task)))
@@ -69,7 +69,7 @@ class ActorCrew:
         if session not in (self._session, None):
             return
         if event.news is News.CONNECTED:
-            self._connected = True
+            self.cluster_cpus = event.value
             return
         if event.news is News.READY:
             self.nodes.add(event.value)

@@ -97,7 +97,7 @@ class Host:
                 self._hire, self._recipe = order, ray.put(order.make_worker)
                 self._placement = Placement(lambda line: self._tell(News.NOTICE, value=line))
                 self._failed_starts = 0
-                self._tell(News.CONNECTED)
+                self._tell(News.CONNECTED, value=int(ray.cluster_resources().get("CPU", 0)))
                 self._review()
             case Call(worker, ticket, task) if worker in self._members:
                 actor = self._members[worker].actor
