@@ -1,5 +1,7 @@
 """Small random models of every kind, and plain floating-point twins to test them against."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import approx_fprime, root
 from scipy.special import expit
@@ -79,6 +81,28 @@ def gated(kind, seed, size=2, inputs=2, fed=True):
     )
 
 
+def low_rank(seed, size=7, rank=2, diagonal=None, **options):
+    rng = np.random.default_rng(seed)
+    U = rng.normal(size=(size, rank))
+    gain = 2.5 if ACTIVATIONS[options.get("activation", "tanh")].bounded else -0.7
+    V = gain * (U + 0.5 * rng.normal(size=U.shape)) / size
+    d = None if diagonal is None else np.resize(diagonal, size)
+    return Network(U=U, V=V, d=d, b=0.2 * rng.normal(size=size), **options)
+
+
+def as_dense(network, dtype=np.float64):
+    return replace(network, W=network.weights().mid.astype(dtype), U=None, V=None, d=None)
+
+
+def hebbian(seed, size=30, patterns=2, scale=0.1, **options):
+    stored = np.random.default_rng(seed).choice([-1.0, 1.0], (patterns, size))
+    return Network(scale * (stored.T @ stored - patterns * np.eye(size)), **options)
+
+
+def flipping_low_rank(**options):
+    return Network(U=[1.0, -0.5, 2.0], V=[-3.0, 1.0, -2.0], b=[0.1, 0.2, -0.1], **options)
+
+
 def flipping(**options):
     """A network with orbits of period 2."""
     return Network([[-9.0, 0.7], [0.4, 3.0]], [0.2, -0.1], **options)
@@ -97,11 +121,26 @@ MODELS = {
         for name in ACTIVATIONS
         for form in ("rate", "current")
     },
+    "low-rank": low_rank(1),
+    "low-rank-relu": low_rank(1, activation="relu", form="current", beta=0.8),
+    "diagonal": low_rank(2, diagonal=[-0.8, 0.0, 0.4, 1.3], activation="arctan", beta=1.4),
+    "diagonal-current": low_rank(3, diagonal=[-0.8, 0.0, 0.4, 1.3], form="current", beta=1.1),
+    "diagonal-softplus": low_rank(4, diagonal=[-0.8, 0.3], activation="softplus"),
+    "hebbian": hebbian(1),
+    "hebbian-current": hebbian(2, form="current", activation="arctan", beta=1.7),
+    "hebbian-logistic": hebbian(3, scale=0.3, activation="logistic", b=0.1),
+    "second-bias": dense(2, b_in=[0.1, -0.3, 0.2]),
     "gru": gated(GRU, 2),
     "lstm": gated(LSTM, 3),
     "stacked-rnn": Stacked([dense(4, 2, activation="arctan"), dense(5, 2, fed=False, beta=0.7)]),
     "stacked-relu": Stacked([dense(1, 2, activation="relu"), dense(5, 2, fed=False)]),
     "stacked-gated": Stacked([gated(LSTM, 6, 1), gated(GRU, 7, 2, 1, fed=False)]),
+    "stacked-low-rank": Stacked(
+        [dense(4, 2), low_rank(5, 5, 1, diagonal=[0.2, 0, 0, 1.5], W_in=np.ones((5, 2)))]
+    ),
+    "cycles-low-rank": Cycles(flipping_low_rank(leak=[0.9, 0.8, 0.7], activation="arctan"), 2),
+    "cycles-low-rank-current": Cycles(flipping_low_rank(form="current"), 4),
+    "cycles-diagonal": Cycles(flipping_low_rank(d=0.2), 2),
     "cycles-rate": Cycles(flipping(), 2),
     "cycles-current": Cycles(flipping(form="current", beta=1.5), 2),
     "cycles-leaky-rate": Cycles(flipping(leak=[0.9, 0.3], activation="arctan"), 4),

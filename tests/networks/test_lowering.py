@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from network_samples import MODELS, newton_states, node_values
+from rootfence.system.builder import FormBuilder
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -34,3 +35,15 @@ def test_a_record_gives_the_same_form(name):
     again = type(model).from_record(model.record())
     assert again.equation == model.equation
     np.testing.assert_equal(tuple(again.lift().form), tuple(model.lift().form))
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "cycles" not in name])
+def test_the_nodes_of_the_update_are_the_update(name):
+    model = MODELS[name]
+    state = np.random.default_rng(0).normal(size=len(model.state_variables))
+    builder = FormBuilder(len(state))
+    form = builder.finish(model.add_update(builder, builder.unknowns))
+    np.testing.assert_allclose(node_values(form, state)[form.outputs], model.update(state))
+    lower, upper = model.state_bounds()
+    for fixed in newton_states(model, 5):
+        np.testing.assert_allclose(np.clip(fixed, lower, upper), fixed, atol=1e-9)

@@ -27,7 +27,7 @@ class Ball:
     radius: Any = 0.0
 
     @staticmethod
-    def around(lower: np.ndarray, upper: np.ndarray) -> "Ball":
+    def around(lower: Any, upper: Any) -> "Ball":
         mid = 0.5 * lower + 0.5 * upper
         return Ball(mid, np.maximum(upper - mid, mid - lower) * _ROOM)
 

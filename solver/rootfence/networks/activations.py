@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rootfence.interval.matrices import Ball
+from rootfence.networks.wiring import Signal
+from rootfence.system.builder import FormBuilder
 from rootfence.system.kinds import Kind
 
 
@@ -32,6 +34,19 @@ class Activation:
     @property
     def bounded(self) -> bool:
         return self.atom_range[1] < math.inf
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The range of the activation itself. A height scales its atom to (-1, 1)."""
+        return self.atom_range if self.height is None else (-1.0, 1.0)
+
+    def tames(self, feedback: Ball) -> np.ndarray:
+        """Where `a = atom(t + feedback a)` has one solution for each t, with room to spare."""
+        return feedback.bounds()[1] * self.atom_slope < 0.9
+
+    def add_atoms(self, builder: FormBuilder, arguments: np.ndarray) -> Signal:
+        """The activation, given the nodes of the atom's arguments."""
+        return Signal(builder.atoms(self.kind, arguments), self.atom_range, self.height)
 
 
 _HALF_PI_ABOVE = math.nextafter(math.pi / 2, math.inf)

@@ -81,12 +81,17 @@ def vector(name: str, value: Any, length: int, each: str = "neuron") -> np.ndarr
     return array.reshape(length)
 
 
-def positive(name: str, value: Any) -> float:
+def number(name: str, value: Any) -> float:
     array = numbers(name, value)
-    if array.size != 1 or not array.item() >= 1 / LARGEST_PARAMETER:
-        found = f"{array.item():g}" if array.size == 1 else f"{array.size} numbers"
-        raise InputError(f"{name} must be one positive number, not {found}")
+    if array.size != 1:
+        raise InputError(f"{name} must be one number, not {array.size}")
     return array.item()
+
+
+def positive(name: str, value: Any) -> float:
+    if (checked := number(name, value)) < 1 / LARGEST_PARAMETER:
+        raise InputError(f"{name} must be positive, not {checked:g}")
+    return checked
 
 
 def choice(name: str, value: Any, choices: Collection[str]) -> str:

@@ -83,7 +83,7 @@ class Cycles:
         return np.concatenate(blocks, axis=-1)
 
     def lift(self) -> Lifted:
-        builder = new_builder(self.period * self.model.block_size)
+        builder = new_builder(self.period * self.model.block_size(self.period))
         blocks = builder.unknowns.reshape(self.period, -1)
         if isinstance(self.model, Stacked):
             orbits = self.model.lower_layers(builder, blocks)

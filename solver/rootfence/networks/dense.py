@@ -1,12 +1,12 @@
 """Lower a network with the argument of each neuron's atom as an unknown."""
 
-import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rootfence.interval.matrices import Ball
-from rootfence.networks.wiring import MINUS_ONE, ONE, Signal, each, reach, rows, scaled
+from rootfence.networks.spectrum import dominant_directions
+from rootfence.networks.wiring import MINUS_ONE, ONE, Signal, Term, each, reach, rows, scaled
 from rootfence.system.builder import FormBuilder
 
 if TYPE_CHECKING:
@@ -14,23 +14,32 @@ if TYPE_CHECKING:
 
 
 def lower_dense(
-    network: "Network", builder: FormBuilder, blocks: np.ndarray, below: list[Signal] | None
-) -> list[Signal]:
-    """The states of an orbit. Block k is `gain * (W x_k + b)`, or in current form `gain * u_k`."""
+    network: "Network",
+    builder: FormBuilder,
+    blocks: np.ndarray,
+    weights: Ball,
+    offset: Ball,
+    below: list[Signal] | None = None,
+) -> tuple[list[Signal], list[Signal]]:
+    """The states of an orbit, and what the weights act on at each step.
+
+    Block k is `gain * (weights x_k + offset)`, or in current form `gain * u_k`.
+    """
     gain, period = network.gain(), len(blocks)
-    weights, offset = scaled(network.weights(), gain), scaled(network.offset(), gain)
-    rates = [activated(network, builder, block) for block in blocks]
+    weights, offset = scaled(weights, gain), scaled(offset, gain)
+    rates = [network.sigma.add_atoms(builder, block) for block in blocks]
     if network.form == "rate":
         rates = rate_states(network, builder, rates)
     for step, block in enumerate(blocks):
-        terms, spans = [rates[step].through(weights)], [rates[step].span]
+        terms = [rates[step].through(weights)]
+        products = [(terms[0].weights, rates[step].span)]
         if below is not None:
             terms.append(below[step].through(scaled(Ball(network.W_in), gain)))
-            spans.append(below[step].span)
+            products.append((terms[1].weights, below[step].span))
         # With a leak, each current on an orbit is a mean of such sums, so the bound still holds.
-        builder.bound(block, *reach(terms, spans, offset).bounds())
+        builder.bound(block, *reach(products, offset).bounds())
         target = block if network.form == "rate" else blocks[(step + 1) % period]
-        if network.form == "current" and network.leaky and period > 1:
+        if network.form == "current" and period > 1 and network.leaky:
             leak = Ball(network.leak)
             terms = [term._replace(weights=term.weights * leak[:, None]) for term in terms]
             terms += [each(block, ONE - leak), each(target, MINUS_ONE)]
@@ -38,18 +47,18 @@ def lower_dense(
         else:
             builder.equate(rows(builder, [each(target, MINUS_ONE), *terms], offset))
     if network.form == "rate":
-        return rates
-    return [current_state(network, block) for block in blocks]
+        return rates, rates
+    return [current_state(network, block) for block in blocks], rates
 
 
-def activated(network: "Network", builder: FormBuilder, arguments: np.ndarray) -> Signal:
-    sigma = network.sigma
-    return Signal(builder.atoms(sigma.kind, arguments), sigma.atom_range, sigma.height)
+def leading_nodes(builder: FormBuilder, weights: Ball, rates: Signal) -> np.ndarray:
+    """The coordinates of the rates along the directions that dominate the weights."""
+    return rows(builder, [Term(rates.nodes, Ball(dominant_directions(weights.mid)))])
 
 
 def current_state(network: "Network", arguments: np.ndarray) -> Signal:
     gain = network.gain()
-    return Signal(arguments, (-math.inf, math.inf), None if gain is None else ONE / gain)
+    return Signal(arguments, scale=None if gain is None else ONE / gain)
 
 
 def rate_states(network: "Network", builder: FormBuilder, rates: list[Signal]) -> list[Signal]:

@@ -10,7 +10,7 @@ from rootfence.errors import InputError
 from rootfence.interval.matrices import Ball
 from rootfence.networks import checks
 from rootfence.networks.activations import logistic
-from rootfence.networks.layer import Layer, Orbit
+from rootfence.networks.layer import Bounds, Layer, Orbit
 from rootfence.networks.model import counted, numbered
 from rootfence.networks.wiring import MINUS_ONE, Signal, Term, applied, each, reach, rows
 from rootfence.system.builder import FormBuilder
@@ -133,9 +133,13 @@ class Gated(Layer):
         negated = [Term(operand, -weights) for operand, weights in terms]
         return builder.atoms(Kind.LOGISTIC, rows(builder, negated, -constant))
 
-
-def _spans(below: Signal | None) -> list[tuple[float, float]]:
-    return [_UNIT] if below is None else [_UNIT, below.span]
+    def _argument_reach(self, gate: int, below: tuple[float, float] | None) -> Ball:
+        """Encloses a gate's argument, even if another gate scales its recurrent part."""
+        own = self._rows_of(gate)
+        products = [(Ball(self.weight_hh[own]), _UNIT), (Ball(self.bias_hh[own, None]), _UNIT)]
+        if below is not None:
+            products.append((Ball(self.weight_ih)[own], below))
+        return reach(products, self.input_offset()[own])
 
 
 class GRU(Gated):
@@ -172,14 +176,25 @@ class GRU(Gated):
         if len(blocks) == 1:
             return self._lower_fixed_point(builder, blocks[0], below[0] if below else None)
         for step, (hidden, after) in enumerate(zip(blocks, np.roll(blocks, -1, 0), strict=True)):
-            fed = below[step] if below else None
-            new = builder.atoms(Kind.TANH, rows(builder, *self._lower_new(builder, hidden, fed)))
-            gap = rows(builder, [each(new), each(hidden, MINUS_ONE)])
-            share = self._complement(builder, self._KEEP, hidden, fed)
-            change = builder.atoms(Kind.PRODUCT, share, gap)
+            change = self._change(builder, hidden, below[step] if below else None)
             builder.equate(rows(builder, [each(hidden), each(change), each(after, MINUS_ONE)]))
             builder.bound(hidden, *_UNIT)  # on a closed orbit, h is a mean of values of n
         return Orbit([Signal(hidden, _UNIT) for hidden in blocks])
+
+    def add_update(
+        self, builder: FormBuilder, state: np.ndarray, below: Signal | None = None
+    ) -> np.ndarray:
+        return rows(builder, [each(state), each(self._change(builder, state, below))])
+
+    def state_bounds(self, below: tuple[float, float] | None = None) -> Bounds:
+        return -np.ones(self.size), np.ones(self.size)
+
+    def _change(self, builder: FormBuilder, hidden: np.ndarray, below: Signal | None) -> np.ndarray:
+        """The nodes (1 - z) (n - h)."""
+        new = builder.atoms(Kind.TANH, rows(builder, *self._lower_new(builder, hidden, below)))
+        gap = rows(builder, [each(new), each(hidden, MINUS_ONE)])
+        share = self._complement(builder, self._KEEP, hidden, below)
+        return builder.atoms(Kind.PRODUCT, share, gap)
 
     def _lower_fixed_point(
         self, builder: FormBuilder, argument: np.ndarray, below: Signal | None
@@ -188,10 +203,7 @@ class GRU(Gated):
         hidden = builder.atoms(Kind.TANH, argument)
         terms, constant = self._lower_new(builder, hidden, below)
         builder.equate(rows(builder, [each(argument, MINUS_ONE), *terms], constant))
-        own = self._rows_of(self._NEW)
-        ungated = Ball(constant.mid, constant.radius + abs(self.bias_hh[own]))
-        terms, _ = self._argument(self._NEW, hidden, below)
-        builder.bound(argument, *reach(terms, _spans(below), ungated).bounds())
+        builder.bound(argument, *self._argument_reach(self._NEW, below and below.span).bounds())
         return Orbit([Signal(hidden, _UNIT)])
 
     def _lower_new(
@@ -245,24 +257,41 @@ class LSTM(Gated):
         hiddens, cells = np.split(blocks, 2, axis=1)
         for step, (hidden, cell) in enumerate(zip(hiddens, cells, strict=True)):
             fed, after = below[step] if below else None, (step + 1) % len(blocks)
-            new = self._gate(builder, self._NEW, hidden, fed, Kind.TANH)
-            gained = builder.atoms(Kind.PRODUCT, self._gate(builder, self._INPUT, hidden, fed), new)
-            share = self._complement(builder, self._FORGET, hidden, fed)
-            balance = [each(gained), each(builder.atoms(Kind.PRODUCT, share, cell), MINUS_ONE)]
+            balance = self._cell_change(builder, hidden, cell, fed)
             if after != step:
                 balance += [each(cell), each(cells[after], MINUS_ONE)]
             builder.equate(rows(builder, balance))
-            output = self._gate(builder, self._OUTPUT, hidden, fed)
-            shown = builder.atoms(Kind.PRODUCT, output, builder.atoms(Kind.TANH, cells[after]))
+            shown = self._shown(builder, hidden, cells[after], fed)
             builder.equate(rows(builder, [each(shown), each(hiddens[after], MINUS_ONE)]))
-            builder.bound(hidden, *_UNIT)
-            largest = self._largest_cell(hidden, fed)
-            builder.bound(cell, -largest, largest)
+            builder.bound(blocks[step], *self.state_bounds(fed and fed.span))
         return Orbit([Signal(hidden, _UNIT) for hidden in hiddens], cells[0])
 
-    def _largest_cell(self, hidden: np.ndarray, below: Signal | None) -> np.ndarray:
+    def add_update(
+        self, builder: FormBuilder, state: np.ndarray, below: Signal | None = None
+    ) -> np.ndarray:
+        hidden, cell = np.split(state, 2)
+        cell = rows(builder, [each(cell), *self._cell_change(builder, hidden, cell, below)])
+        return np.concatenate([self._shown(builder, hidden, cell, below), cell])
+
+    def state_bounds(self, below: tuple[float, float] | None = None) -> Bounds:
         """The largest |c| of an orbit is below 1 / (1 - f) = 1 + e^t, and e is below 2^1.5."""
-        terms, constant = self._argument(self._FORGET, hidden, below)
-        _, largest = reach(terms, _spans(below), constant).bounds()
+        _, largest = self._argument_reach(self._FORGET, below).bounds()
         exponent = np.ceil(1.5 * np.clip(largest, 0, 1000)).astype(int) + 1
-        return np.where(exponent < 1000, np.ldexp(1.0, np.minimum(exponent, 1000)), np.inf)
+        cell = np.where(exponent < 1000, np.ldexp(1.0, np.minimum(exponent, 1000)), np.inf)
+        upper = np.concatenate([np.ones(self.size), cell])
+        return -upper, upper
+
+    def _cell_change(
+        self, builder: FormBuilder, hidden: np.ndarray, cell: np.ndarray, below: Signal | None
+    ) -> list[Term]:
+        """The terms of i g - (1 - f) c."""
+        new = self._gate(builder, self._NEW, hidden, below, Kind.TANH)
+        gained = builder.atoms(Kind.PRODUCT, self._gate(builder, self._INPUT, hidden, below), new)
+        share = self._complement(builder, self._FORGET, hidden, below)
+        return [each(gained), each(builder.atoms(Kind.PRODUCT, share, cell), MINUS_ONE)]
+
+    def _shown(
+        self, builder: FormBuilder, hidden: np.ndarray, new_cell: np.ndarray, below: Signal | None
+    ) -> np.ndarray:
+        output = self._gate(builder, self._OUTPUT, hidden, below)
+        return builder.atoms(Kind.PRODUCT, output, builder.atoms(Kind.TANH, new_cell))

@@ -11,6 +11,8 @@ from rootfence.networks.wiring import Signal, new_builder
 from rootfence.system.builder import FormBuilder
 from rootfence.system.form import Lifted
 
+Bounds = tuple[np.ndarray, np.ndarray]
+
 
 class Orbit(NamedTuple):
     """A layer's states along an orbit of K steps, as nodes. A fixed point has K = 1."""
@@ -70,8 +72,7 @@ class Layer(ABC):
     def unknowns_of(self, states: np.ndarray) -> np.ndarray:
         return self.block_of(states, 1)
 
-    @property
-    def block_size(self) -> int:
+    def block_size(self, period: int) -> int:
         """The number of unknowns that `lower` uses for each step."""
         return len(self.state_variables)
 
@@ -85,8 +86,21 @@ class Layer(ABC):
         the solution that starts one step later.
         """
 
+    @abstractmethod
+    def add_update(
+        self, builder: FormBuilder, state: np.ndarray, below: Signal | None = None
+    ) -> np.ndarray:
+        """Add the nodes of F, given the nodes of any whole state."""
+
+    @abstractmethod
+    def state_bounds(self, below: tuple[float, float] | None = None) -> Bounds:
+        """A box that holds every fixed point and cycle, given a range for the layer below.
+
+        For a plain network it holds every value of F.
+        """
+
     def lift(self) -> Lifted:
-        builder = new_builder(self.block_size)
+        builder = new_builder(self.block_size(1))
         orbit = self.lower(builder, builder.unknowns[None])
         return Lifted(builder.finish(orbit.hidden[0].as_nodes(builder)), odd=self.odd)
 

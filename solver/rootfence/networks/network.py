@@ -1,6 +1,7 @@
 """The plain recurrent network."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -11,10 +12,14 @@ from rootfence.interval.matrices import Ball
 from rootfence.networks import checks
 from rootfence.networks.activations import ACTIVATIONS, Activation, definition
 from rootfence.networks.dense import lower_dense
-from rootfence.networks.layer import Layer, Orbit
+from rootfence.networks.factored import Loop, lower_factored, network_loop
+from rootfence.networks.layer import Bounds, Layer, Orbit
 from rootfence.networks.model import counted, numbered
-from rootfence.networks.wiring import Signal, applied
+from rootfence.networks.structure import SMALLEST_STRUCTURED, lift_structured
+from rootfence.networks.twins import Twins, find_twins
+from rootfence.networks.wiring import ONE, Signal, Term, applied, each, reach, rows, scaled
 from rootfence.system.builder import FormBuilder
+from rootfence.system.form import Lifted
 
 FORMS = ("rate", "current")
 TIMES = ("discrete", "continuous")
@@ -195,20 +200,81 @@ class Network(Layer):
     def step(self, states: np.ndarray, below: np.ndarray | None = None) -> np.ndarray:
         return (1 - self.leak) * states + self.leak * self.update(states, below)
 
+    def add_update(
+        self, builder: FormBuilder, state: np.ndarray, below: Signal | None = None
+    ) -> np.ndarray:
+        if self.form == "rate":
+            currents = self._add_currents(builder, Signal(state), below, self.gain())
+            return self.sigma.add_atoms(builder, currents).as_nodes(builder)
+        arguments = Signal(state, scale=self.gain()).as_nodes(builder)
+        return self._add_currents(builder, self.sigma.add_atoms(builder, arguments), below, None)
+
+    def _add_currents(
+        self, builder: FormBuilder, rates: Signal, below: Signal | None, factor: Ball | None
+    ) -> np.ndarray:
+        if self.V is None:
+            terms = [rates.through(Ball(self.W))]
+        else:
+            terms = [Term(rows(builder, [rates.through(Ball(self.V.T))]), Ball(self.U))]
+            if self.d is not None:
+                terms.append(each(rates.nodes, scaled(Ball(self.d), rates.scale)))
+        if below is not None:
+            terms.append(below.through(Ball(self.W_in)))
+        terms = [Term(nodes, scaled(weights, factor)) for nodes, weights in terms]
+        return rows(builder, terms, scaled(self.offset(), factor))
+
+    def state_bounds(self, below: tuple[float, float] | None = None) -> Bounds:
+        span = self.sigma.span
+        if self.form == "rate":
+            return np.full(self.size, span[0]), np.full(self.size, span[1])
+        return reach([(self.weights(), span)], self.offset()).bounds()
+
+    def _loop(self, period: int) -> Loop | None:
+        """The low-rank equations, where they apply and have fewer unknowns than the dense ones."""
+        if self.W is not None:
+            return None
+        if period > 1 and (self.d is not None or (self.form == "current" and self.leaky)):
+            return None
+        loop = network_loop(self)
+        return loop if loop.unknowns < self.size else None
+
+    def block_size(self, period: int) -> int:
+        loop = self._loop(period)
+        return self.size if loop is None else loop.unknowns
+
     def block_of(
         self, states: np.ndarray, period: int, below: np.ndarray | None = None
     ) -> np.ndarray:
         currents = self.currents(states, below) if self.form == "rate" else states
-        return self.sigma.steepness * self.beta * currents
-
-    @property
-    def block_size(self) -> int:
-        return self.size
+        arguments = self.sigma.steepness * self.beta * currents
+        if (loop := self._loop(period)) is None:
+            return arguments
+        rates = states if self.form == "rate" else self.sigma(states, self.beta)
+        atoms = rates / (self.sigma.height or ONE).mid
+        return np.concatenate([atoms @ self.V, arguments[..., loop.kept]], axis=-1)
 
     def lower(
         self, builder: FormBuilder, blocks: np.ndarray, below: list[Signal] | None = None
     ) -> Orbit:
-        return Orbit(lower_dense(self, builder, blocks, below))
+        if (loop := self._loop(len(blocks))) is not None:
+            return Orbit(lower_factored(self, loop, builder, blocks, below))
+        return Orbit(lower_dense(self, builder, blocks, self.weights(), self.offset(), below)[0])
+
+    @cached_property
+    def twins(self) -> Twins | None:
+        """The groups of neurons that `lift` gives one unknown each, if it merges any."""
+        return find_twins(self) if self._may_have_structure else None
+
+    @property
+    def _may_have_structure(self) -> bool:
+        return self.W is not None and self.size >= SMALLEST_STRUCTURED
+
+    def unknowns_of(self, states: np.ndarray) -> np.ndarray:
+        unknowns = self.block_of(states, 1)
+        return unknowns if self.twins is None else unknowns[..., self.twins.leaders]
+
+    def lift(self) -> Lifted:
+        return lift_structured(self) if self._may_have_structure else super().lift()
 
 
 def _checked_weights(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rootfence.errors import InputError
 from rootfence.networks.activations import definition
 from rootfence.networks.gated import GRU, LSTM
-from rootfence.networks.layer import Layer, Orbit
+from rootfence.networks.layer import Bounds, Layer, Orbit
 from rootfence.networks.network import Network
 from rootfence.networks.wiring import Signal, new_builder
 from rootfence.system.builder import FormBuilder
@@ -119,12 +119,26 @@ class Stacked:
     def unknowns_of(self, states: np.ndarray) -> np.ndarray:
         return self.block_of(states, 1)
 
-    @property
-    def block_size(self) -> int:
-        return sum(layer.block_size for layer in self.layers)
+    def add_update(self, builder: FormBuilder, state: np.ndarray) -> np.ndarray:
+        def advance(layer: Layer, nodes: np.ndarray, below: np.ndarray | None) -> np.ndarray:
+            return layer.add_update(builder, nodes, None if below is None else Signal(below))
+
+        return self._upward(state, advance)
+
+    def state_bounds(self) -> Bounds:
+        boxes, below = [], None
+        for layer in self.layers:
+            lower, upper = layer.state_bounds(below)
+            boxes.append(np.array([lower, upper]))
+            below = lower[: layer.size].min(), upper[: layer.size].max()
+        lower, upper = self._joined(boxes)
+        return lower, upper
+
+    def block_size(self, period: int) -> int:
+        return sum(layer.block_size(period) for layer in self.layers)
 
     def lower_layers(self, builder: FormBuilder, blocks: np.ndarray) -> list[Orbit]:
-        cuts = np.cumsum([layer.block_size for layer in self.layers])[:-1]
+        cuts = np.cumsum([layer.block_size(len(blocks)) for layer in self.layers])[:-1]
         orbits: list[Orbit] = []
         below: list[Signal] | None = None
         for layer, own in zip(self.layers, np.split(blocks, cuts, axis=1), strict=True):
@@ -133,7 +147,7 @@ class Stacked:
         return orbits
 
     def lift(self) -> Lifted:
-        builder = new_builder(self.block_size)
+        builder = new_builder(self.block_size(1))
         orbits = self.lower_layers(builder, builder.unknowns[None])
         outputs = np.concatenate([orbit.hidden[0].as_nodes(builder) for orbit in orbits])
         return Lifted(builder.finish(outputs), odd=self.odd)

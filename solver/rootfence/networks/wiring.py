@@ -24,7 +24,7 @@ class Signal(NamedTuple):
     """A vector `scale * nodes`. At every solution each node lies within `span`."""
 
     nodes: np.ndarray
-    span: tuple[float, float]
+    span: tuple[float, float] = (-math.inf, math.inf)
     scale: Ball | None = None  # None is exactly 1
 
     def through(self, weights: Ball) -> Term:
@@ -65,10 +65,10 @@ def rows(builder: FormBuilder, terms: list[Term], constant: Ball = ZERO) -> np.n
     return builder.affine(operand, coefficient, slack, constant.bounds())
 
 
-def reach(terms: list[Term], spans: list[tuple[float, float]], constant: Ball) -> Ball:
-    """Encloses the sum of matrix terms and a constant, when each term's nodes are in its span."""
+def reach(products: list[tuple[Ball, tuple[float, float]]], constant: Ball) -> Ball:
+    """Encloses the constant plus each matrix times any vector whose entries are in its span."""
     radius = constant.radius
-    for (_, weights), (lower, upper) in zip(terms, spans, strict=True):
+    for weights, (lower, upper) in products:
         if math.inf in (-lower, upper):
             return Ball(constant.mid, math.inf)
         if lower == -upper:

@@ -1,0 +1,62 @@
+"""Guess the structure of a dense weight matrix. Nothing here is trusted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+HIGHEST_RANK = 24
+_SAMPLE = 64
+_NOISE = 1e-5  # relative to the largest singular value; well above the rounding of float32
+_MOST_LEADING = 6
+_LARGEST_DECOMPOSED = 512
+
+
+class Factors(NamedTuple):
+    """The matrix `left right' + diag(diagonal)`."""
+
+    left: np.ndarray
+    right: np.ndarray
+    diagonal: np.ndarray
+
+
+def dominant_directions(weights: np.ndarray) -> np.ndarray:
+    """The right singular vectors, as rows, that stand out from the bulk of the spectrum.
+
+    The largest singular value of a random matrix is about 2.5 times the median.
+    """
+    if len(weights) > _LARGEST_DECOMPOSED:
+        return np.empty((0, len(weights)))
+    _, values, directions = np.linalg.svd(weights)
+    bulk = max(3 * np.median(values), _NOISE * values[0])
+    return directions[values > bulk][:_MOST_LEADING]
+
+
+def low_rank_factors(weights: np.ndarray) -> Factors | None:
+    """Factors of rank at most a quarter of the size, unless a small sample rules that out.
+
+    A block that misses the diagonal has the rank of the low-rank part, whatever the diagonal is.
+    """
+    size, random = len(weights), np.random.default_rng(0)
+    order = random.permutation(size)
+    parts = np.array_split(order, 3)
+    diagonal, rank = weights.diagonal().copy(), 0
+    for turn, own in enumerate(parts):
+        rows, columns = parts[turn - 1][:_SAMPLE], parts[turn - 2][:_SAMPLE]
+        block = weights[np.ix_(rows, columns)]
+        rank = max(rank, np.linalg.matrix_rank(block, rtol=_NOISE))
+        if rank > min(size // 4, HIGHEST_RANK):
+            return None
+        across = weights[np.ix_(own, columns)] @ np.linalg.pinv(block, rtol=_NOISE)
+        diagonal[own] -= np.einsum("ij,ji->i", across, weights[np.ix_(rows, own)])
+    if not rank:
+        return None
+    right = random.normal(size=(size, rank + 4))
+    for _ in range(4):  # subspace iteration, which refines the diagonal as it goes
+        basis = np.linalg.qr(weights @ right - diagonal[:, None] * right).Q
+        projected = basis.T @ weights - basis.T * diagonal
+        right = np.linalg.svd(projected, full_matrices=False).Vh[:rank].T
+        left = weights @ right - diagonal[:, None] * right
+        diagonal = weights.diagonal() - np.einsum("ij,ij->i", left, right)
+    if abs(diagonal).max() <= _NOISE * abs(left).max():
+        diagonal = np.zeros(size)
+    return Factors(left, right, diagonal)
