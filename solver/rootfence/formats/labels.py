@@ -66,7 +66,7 @@ def _is_numbered_header(rows: list[Row]) -> bool:
     if len(names) == len(rows[1].cells) - 1:  # R leaves out the corner
         return len(names) > 1 and _counts(names) and _are_labels(first_column)
     corner, *names = names
-    if is_number(corner) or not _are_labels(first_column):
+    if (corner and not is_label(corner)) or not _are_labels(first_column):
         return False
     if corner and any(map(is_label, first_column)):
         return False
