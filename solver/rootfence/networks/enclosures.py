@@ -5,10 +5,10 @@ import numpy as np
 from rootfence.compiled.kernel import kernel
 from rootfence.interval.arithmetic import Interval, midpoint, radius_about
 from rootfence.interval.matrices import Ball
+from rootfence.networks.layer import Bounds
 from rootfence.system.atoms.activations import activation_at, activation_derivative
 from rootfence.system.kinds import Kind
 
-Bounds = tuple[np.ndarray, np.ndarray]
 _NEGLIGIBLE = 1e-100  # smaller slopes go into the radius, since subnormal products are slow
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rootfence.interval.matrices import Ball
-from rootfence.networks.enclosures import Bounds, slopes, values
+from rootfence.networks.enclosures import slopes, values
+from rootfence.networks.layer import Bounds
 from rootfence.networks.gated import GRU, LSTM, Gated
 from rootfence.networks.network import Network
 from rootfence.networks.wiring import ONE, scaled
@@ -30,10 +31,27 @@ def network_jacobian(network: Network, weights: Ball, arguments: Bounds) -> Ball
     return jacobian if decay is None else _plus_diagonal(jacobian, decay)
 
 
+def network_arguments(network: Network, state: Ball, below: Ball | None) -> Bounds:
+    """The arguments of the neurons' atoms in these states."""
+    currents = _currents(network, state, below) if network.form == "rate" else state
+    return scaled(currents, network.gain()).bounds()
+
+
 def network_step(network: Network, state: Ball, arguments: Bounds) -> Ball:
-    """The next state of a network in rate form and discrete time."""
+    """The next state in discrete time."""
     rates = scaled(values(network.sigma.kind, arguments), network.sigma.height)
-    return (ONE - Ball(network.leak)) * state + Ball(network.leak) * rates
+    update = rates if network.form == "rate" else _currents(network, rates, None)
+    return (ONE - Ball(network.leak)) * state + Ball(network.leak) * update
+
+
+def _currents(network: Network, rates: Ball, below: Ball | None) -> Ball:
+    if network.W is not None:
+        total = rates @ Ball(network.W.T)
+    else:
+        total = rates @ Ball(network.V) @ Ball(network.U).T
+        if network.d is not None:
+            total = total + Ball(network.d) * rates
+    return total + (network.offset() if below is None else network.offset() + below @ Ball(network.W_in).T)
 
 
 def _steepness(network: Network, arguments: Bounds) -> Ball:

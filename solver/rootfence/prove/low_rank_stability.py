@@ -62,14 +62,14 @@ def _count(
     mid = np.zeros((len(centre), terms * rank, terms * rank))
     radius = np.zeros_like(mid)
     for term in range(terms):
-        moment = _sandwich(V, share, U)
+        moment = sandwich(V, share, U)
         if term == 0:
             moment = moment + Ball(centre[:, :, None] * np.eye(rank))
             moment = moment + Ball(0.0, _effect_of_remainder(weights, gain, offset, nearness))
         if term < terms - 1:
             share = share * ratio
         else:
-            tail = _sandwich(abs(V), Ball((share * offset * nearness).magnitude()), abs(U))
+            tail = sandwich(abs(V), Ball((share * offset * nearness).magnitude()), abs(U))
             moment = moment + Ball(0.0, tail.magnitude())
         block = np.s_[:, :rank, term * rank : (term + 1) * rank]
         mid[block], radius[block] = moment.mid, moment.radius
@@ -90,7 +90,7 @@ def _centre(diagonal: np.ndarray, influence: np.ndarray, terms: int) -> np.ndarr
     return (least + diagonal.max(axis=1, keepdims=True, where=felt, initial=-INF)) / 2
 
 
-def _sandwich(left: np.ndarray, diagonals: Ball, right: np.ndarray) -> Ball:
+def sandwich(left: np.ndarray, diagonals: Ball, right: np.ndarray) -> Ball:
     """Encloses left' diag(d) right for each row d."""
     return Ball(left.T) @ scaled_rows(diagonals, right)
 
