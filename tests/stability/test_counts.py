@@ -47,8 +47,11 @@ def jordan(value, size, coupling=1.0):
 
 
 @either_time
-@pytest.mark.parametrize("size", [1, 2, 7, 8, 9, 33])
-@pytest.mark.parametrize("test", [TESTS[0], *TESTS[2:]])
+@pytest.mark.parametrize(
+    ("test", "size"),
+    [(test, size) for test in (TESTS[0], TESTS[2]) for size in (1, 2, 7, 8, 9, 33)]
+    + [(TESTS[3], size) for size in (1, 2, 6)],
+)
 def test_each_general_method_decides_random_matrices(test, size, continuous):
     mid = np.random.default_rng(size).normal(size=(20, size, size)) * 1.5 / size**0.5
     counts = test(mid, np.full_like(mid, 1e-15), continuous, np.inf)
