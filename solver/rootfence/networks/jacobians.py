@@ -51,7 +51,9 @@ def _currents(network: Network, rates: Ball, below: Ball | None) -> Ball:
         total = rates @ Ball(network.V) @ Ball(network.U).T
         if network.d is not None:
             total = total + Ball(network.d) * rates
-    return total + (network.offset() if below is None else network.offset() + below @ Ball(network.W_in).T)
+    return total + (
+        network.offset() if below is None else network.offset() + below @ Ball(network.W_in).T
+    )
 
 
 def _steepness(network: Network, arguments: Bounds) -> Ball:
@@ -97,7 +99,10 @@ def lstm_jacobian(layer: LSTM, hidden: Ball, cell: Ball, below: Ball | None) -> 
     exposure, identity = o * shown_slope, np.eye(layer.size)
     hidden_by_hidden = scaled_rows(shown * o_slope, weights[3])
     blocks = [
-        [hidden_by_hidden + exposure[:, :, None] * cell_by_hidden, scaled_rows(exposure * f, identity)],
+        [
+            hidden_by_hidden + exposure[:, :, None] * cell_by_hidden,
+            scaled_rows(exposure * f, identity),
+        ],
         [cell_by_hidden, scaled_rows(f, identity)],
     ]
     return Ball(

@@ -23,7 +23,7 @@ def low_rank_sieve(sigma: Activation, weights: Ball, offset: Ball) -> Form | Non
     factors = low_rank_factors(weights.mid)
     if factors is None:
         return None
-    sums, peaks = _remainder(weights, factors)
+    sums, peaks = remainder_bounds(weights, factors)
     if not sums.max() <= _LARGEST_REMAINDER * np.linalg.norm(weights.mid, np.inf):
         return None
     spread, gather, size = Ball(factors.left), factors.right.T, len(sums)
@@ -43,7 +43,7 @@ def low_rank_sieve(sigma: Activation, weights: Ball, offset: Ball) -> Form | Non
     return builder.finish(loop.add_arguments(builder, builder.unknowns, atoms, drives))
 
 
-def _remainder(weights: Ball, factors: Factors) -> tuple[np.ndarray, np.ndarray]:
+def remainder_bounds(weights: Ball, factors: Factors) -> tuple[np.ndarray, np.ndarray]:
     """Upper bounds of the sum and of the largest entry of each row of |R|."""
     size = len(factors.diagonal)
     sums, peaks, right = np.empty(size), np.empty(size), Ball(factors.right.T)

@@ -92,7 +92,9 @@ def _count_layers(layers: list[Layer], paths: list[_Path], stop_at: float) -> np
         else:
             assert isinstance(layer, Gated)
             hidden = [Ball.around(*path.start)]
-            hidden += [Ball.around(*path.blocks[:, :, k, : layer.size]) for k in range(1, len(below))]
+            hidden += [
+                Ball.around(*path.blocks[:, :, k, : layer.size]) for k in range(1, len(below))
+            ]
             found.append(_count_gated(layer, path, hidden, below, stop_at))
         below = [*hidden[1:], *hidden[:1]]
     return reduce(lambda a, b: np.where(np.minimum(a, b) == UNKNOWN, UNKNOWN, a + b), found)
@@ -133,7 +135,9 @@ def _count_network(network: Network, arguments: list[Bounds], stop_at: float) ->
 def _count_factored(network: Network, arguments: list[Bounds], stop_at: float) -> np.ndarray:
     counts, factors = np.full(len(arguments[0][0]), UNKNOWN), _factors_of(network)
     cyclic = len(arguments) > 1
-    if factors is None or (cyclic and (network.leaky or network.V is None or network.d is not None)):
+    if factors is None or (
+        cyclic and (network.leaky or network.V is None or network.d is not None)
+    ):
         return counts
     weights, feedback = factors
     for batch in _batches(len(counts), weights.U.size // 4 + 1, stop_at):
@@ -143,9 +147,13 @@ def _count_factored(network: Network, arguments: list[Bounds], stop_at: float) -
             counts[batch] = count_unstable(product, False, stop_at)
             continue
         ((decay, gain),) = steps
-        diagonal = Ball(np.zeros_like(gain.mid)) if feedback is None else scaled(gain, Ball(feedback))
+        diagonal = (
+            Ball(np.zeros_like(gain.mid)) if feedback is None else scaled(gain, Ball(feedback))
+        )
         diagonal = diagonal if decay is None else diagonal + decay
-        counts[batch] = count_low_rank(diagonal, gain, weights, network.time == "continuous", stop_at)
+        counts[batch] = count_low_rank(
+            diagonal, gain, weights, network.time == "continuous", stop_at
+        )
     return counts
 
 

@@ -41,7 +41,9 @@ def clearance(centres: np.ndarray, continuous: bool) -> tuple[np.ndarray, np.nda
     """Lower bounds of the distances to the boundary and, where positive, which are beyond it."""
     if continuous:
         return abs(centres.real), centres.real > 0
-    modulus = np.sqrt(centres.real**2 + centres.imag**2) if centres.dtype == complex else abs(centres)
+    modulus = (
+        np.sqrt(centres.real**2 + centres.imag**2) if centres.dtype == complex else abs(centres)
+    )
     return abs(modulus - 1) - 8 * UNIT_ROUNDOFF * (modulus + 1), modulus > 1
 
 
@@ -126,7 +128,10 @@ def _by_discs_in(
     paired[:, 1:] &= ~paired[:, :-1]
     batch, first = np.nonzero(paired)
     second, centres = first + 1, values.real.astype(complex)
-    centres[batch, first], centres[batch, second] = values[batch, first], values[batch, first].conj()
+    centres[batch, first], centres[batch, second] = (
+        values[batch, first],
+        values[batch, first].conj(),
+    )
     blocks = centres.real[:, :, None] * np.eye(size)
     blocks[batch, first, second] = centres.imag[batch, first]
     blocks[batch, second, first] = centres.imag[batch, second]
