@@ -5,13 +5,14 @@ rounded up by enough to cover terms in u^2. A function f passes on a relative er
 times its condition number |x f'(x) / f(x)|.
 """
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from rootfence.compiled.kernel import inlined
 from rootfence.compiled.machine import fma
-from rootfence.interval.arithmetic import Interval, neg
+from rootfence.interval.arithmetic import Interval
 from rootfence.interval.rounding import INF, LARGEST, UNIT_ROUNDOFF, next_down, next_up
 
 # What a function that grows without bound gives at infinity or at a pole.
@@ -64,4 +65,6 @@ def just_above(x: float) -> Interval:
 @inlined
 def signed(at_magnitude: Interval, x: float) -> Interval:
     """An odd function at x, given its enclosure at |x|."""
-    return neg(at_magnitude) if x < 0.0 else at_magnitude
+    sign = math.copysign(1.0, x)
+    first, second = sign * at_magnitude.lo, sign * at_magnitude.hi
+    return Interval(first if first < second else second, first if first > second else second)

@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from rootfence.compiled.kernel import kernel
-from rootfence.compiled.machine import fma
+from rootfence.compiled.machine import bits_to_float, float_to_bits, fma
 from rootfence.interval.approximation import (
     BEYOND_FLOATS,
     CUBE_NEGLIGIBLE,
@@ -18,9 +20,7 @@ from rootfence.interval.arithmetic import (
     magnitude,
     mignitude,
     mul,
-    point,
     scale,
-    sub,
 )
 from rootfence.interval.exponential import (
     LN2,
@@ -38,7 +38,7 @@ _LOGARITHMIC = 2.0**28
 
 @kernel
 def _half_exp(x: float) -> Interval:
-    """sinh and cosh above 700. exp(-x) is far below the room that `widened` leaves."""
+    """sinh and cosh above 700, within 9 u. exp(-x) is far below the room that `widened` leaves."""
     root = exp_at(0.5 * x)
     return mul(scale(0.5, root), root)
 
@@ -85,12 +85,18 @@ def tanh_at(x: float) -> Interval:
     size = abs(x)
     if size < CUBE_NEGLIGIBLE:
         bounds = just_below(size)
-    elif size < 0.55:
-        m = float_expm1(-2.0 * size)
-        bounds = widened(-m / (2.0 + m), 5.3)
     elif size < 20.0:
-        e = float_exp(-2.0 * size)
-        bounds = sub(point(1.0), widened(2.0 * e / (1.0 + e), 4.0))
+        # Weights of 0 and 1 choose between the cases: a branch here would be a coin toss.
+        far = np.floor(min(size * (1 / 0.55), 1.0))
+        near, m, e = 1.0 - far, float_expm1(-2.0 * size), float_exp(-2.0 * size)
+        ratio = (near * -m + far * (-2.0 * e)) / (near * (2.0 + m) + far * (1.0 + e))
+        part = widened(ratio, 4.0 + 1.3 * near)
+        lo, hi = far + part.lo, far + part.hi
+        # The sums are positive and their rounding errors are exact; a sign bit says when to step.
+        bounds = Interval(
+            bits_to_float(float_to_bits(lo) + (float_to_bits(part.lo - (lo - far)) >> 63)),
+            bits_to_float(float_to_bits(hi) - (float_to_bits((hi - far) - part.hi) >> 63)),
+        )
     else:
         bounds = Interval(1.0 if size == INF else 1.0 - UNIT_ROUNDOFF, 1.0)
     return signed(bounds, x)
