@@ -1,19 +1,29 @@
+from rootfence.api.audit import audit as audit
+from rootfence.api.jobs import Cluster as Cluster
+from rootfence.api.jobs import Job as Job
+from rootfence.api.jobs import JobStatus as JobStatus
+from rootfence.api.slow import slow_points as slow_points
 from rootfence.api.solve import fibers as fibers
 from rootfence.api.solve import resume as resume
 from rootfence.api.solve import solve as solve
+from rootfence.api.sweep import sweep as sweep
 from rootfence.errors import CrossCheckError as CrossCheckError
 from rootfence.errors import InputError as InputError
 from rootfence.formats.load import load as load
 from rootfence.formats.result_files import load_result as load_result
+from rootfence.networks.architectures import hamming_network as hamming_network
+from rootfence.networks.architectures import multilayer_network as multilayer_network
 from rootfence.networks.gated import GRU as GRU
 from rootfence.networks.gated import LSTM as LSTM
 from rootfence.networks.network import Network as Network
 from rootfence.networks.stacked import Stacked as Stacked
+from rootfence.results.audit import Audit as Audit
 from rootfence.results.boxes import Piece as Piece
 from rootfence.results.boxes import Region as Region
 from rootfence.results.boxes import Root as Root
 from rootfence.results.result import Result as Result
 from rootfence.results.result import Stats as Stats
+from rootfence.results.slow import SlowPoints as SlowPoints
 from rootfence.results.sweep import Sweep as Sweep
 from rootfence.search.progress import Progress as Progress
 from rootfence.system.arrays import vector as vector
@@ -41,6 +51,7 @@ from rootfence.system.functions import sinh as sinh
 from rootfence.system.functions import sqrt as sqrt
 from rootfence.system.functions import tan as tan
 from rootfence.system.functions import tanh as tanh
+from rootfence.system.jets import enclose_derivatives as enclose_derivatives
 from rootfence.system.system import System as System
 
 __version__: str

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, TypeGuard
+from typing import Any, Literal, TypeGuard, get_args
 
 from rootfence.errors import InputError
 from rootfence.networks.cycles import Cycles
@@ -13,6 +13,9 @@ from rootfence.system.problem import Problem
 from rootfence_workers.staffing import Workers, check_workers
 
 TIME_LIMIT = 600.0
+
+Strategy = Literal["auto", "hiba"]
+CrossChecking = Literal["auto", "full", "off"]
 
 
 def is_model(problem: Any) -> TypeGuard[Model]:
@@ -67,5 +70,9 @@ def checked_workers(workers: Any) -> Workers:
 def checked_settings(eps: float | None, strategy: str) -> Settings:
     return Settings(
         eps=None if eps is None else positive("eps", eps),
-        strategy=choice("strategy", strategy, ("auto", "hiba")),
+        strategy=choice("strategy", strategy, get_args(Strategy)),
     )
+
+
+def checked_mode(cross_check: Any) -> CrossChecking:
+    return choice("cross_check", cross_check, get_args(CrossChecking))

@@ -1,16 +1,16 @@
 """One run, from the loaded problem to the finished result."""
 
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rootfence.api.assembly import assembled
-from rootfence.api.checkpoints import CHECKPOINT_SECONDS, log
+from rootfence.api.checkpoints import log
 from rootfence.api.options import is_model
+from rootfence.api.running import Running
 from rootfence.compiled.machine import clock
+from rootfence.fibers.crosscheck import CrossCheck
 from rootfence.fibers.verdict import NOT_EXAMINED, Verdict
 from rootfence.results.boxes import UNKNOWN
 from rootfence.results.result import Result, Stats
@@ -18,9 +18,10 @@ from rootfence.search.findings import Roots, no_findings, rows, stacked
 from rootfence.search.settings import Settings
 from rootfence.search.settle import same_roots, settle
 from rootfence.search.start import starting_boxes
+from rootfence.system.form import Form
 from rootfence.system.problem import Problem
 from rootfence_workers import engine
-from rootfence_workers.engine import Outcome, Progress, State, Workers
+from rootfence_workers.engine import Outcome, State
 from rootfence_workers.limits import Limits
 
 _STABILITY_GRACE_SECONDS = 0.5
@@ -30,17 +31,14 @@ _STABILITY_BATCH_WORK = 50_000_000
 _LARGEST_STABILITY_BATCH = 4096
 
 
-@dataclass(frozen=True)
-class Running:
-    """The checked options that say how a search is run, and do not change what it finds."""
-
-    workers: Workers
-    address: str | None
-    time_limit: float
-    on_progress: Callable[[Progress], None] | None = None
-    on_checkpoint: Callable[[Result], None] | None = None
-    checkpoint_every: float = CHECKPOINT_SECONDS
-    stop: threading.Event | None = None
+def _is_same_lowering(stored: Form, fresh: Form) -> bool:
+    """The last digits of derived coefficients may depend on the machine."""
+    structure = ("unknowns", "kind", "start", "operand", "equations", "outputs")
+    return (
+        all(np.array_equal(getattr(stored, name), getattr(fresh, name)) for name in structure)
+        and np.allclose(stored.coefficient, fresh.coefficient, rtol=1e-12, atol=1e-300)
+        and np.allclose(stored.constant, fresh.constant, rtol=1e-9, atol=1e-12)
+    )
 
 
 class Run:
@@ -52,6 +50,8 @@ class Run:
         self._limits = Limits(running.time_limit, running.stop)
         self.problem, self.settings, self._running = problem, settings, running
         self._earlier = earlier
+        self.familiar = True
+        """Whether the unknowns mean what they mean today, as stability and fibers assume."""
         if earlier is None or earlier.continuation is None:
             self.lifted = problem.lift()
             boxes = starting_boxes(self.lifted, settings, clock() + self.seconds_left())
@@ -60,6 +60,7 @@ class Run:
         else:
             self.lifted = earlier.continuation.lifted
             self.start = State(earlier.continuation.boxes, earlier.continuation.findings)
+            self.familiar = _is_same_lowering(self.lifted.form, problem.lift().form)
 
     def seconds_left(self) -> float:
         return max(0.0, self._limits.seconds_left())
@@ -135,7 +136,7 @@ class Run:
 
     def _prove_stability(self, roots: Roots, directions: np.ndarray, interrupted: bool) -> None:
         waiting = np.flatnonzero(directions == NOT_EXAMINED)
-        if not is_model(self.problem) or not len(waiting):
+        if not (is_model(self.problem) and self.familiar and len(waiting)):
             return
         from rootfence.networks.stability import unstable_directions
 
@@ -155,4 +156,24 @@ class Run:
             if clock() < stop_at:
                 waiting = waiting[size:]
         if late := np.count_nonzero(directions[waiting] < 0):
-            log.warning("no time was left for the stability of %d roots; resume proves it", late)
+            log.warning("no time was left to prove the stability of %d roots", late)
+
+
+def searched(
+    problem: Problem, settings: Settings, cross_check: Any, earlier: Result | None, running: Running
+) -> Result:
+    """A whole run of the search, with the cross-check beside it."""
+    run = Run(problem, settings, running, earlier)
+    if not run.familiar:
+        log.warning("another version began this search: it goes on without stability and fibers")
+        return run.search()
+    witness = CrossCheck(
+        problem,
+        run.lifted,
+        settings,
+        mode=cross_check,
+        time_limit=run.seconds_left(),
+        on_notice=log.warning if running.on_progress or running.on_checkpoint else None,
+        known=None if earlier is None else run.start.findings.roots,
+    )
+    return run.search(witness)

@@ -1,43 +1,27 @@
 """Solve a problem, go on from a stopped run, or walk fibers alone."""
 
-import threading
-from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from os import PathLike
-from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Unpack, overload
 
 from rootfence.api import options as checks
-from rootfence.api.checkpoints import CHECKPOINT_SECONDS, Checkpoints, log
-from rootfence.api.run import Run, Running
+from rootfence.api.options import CrossChecking, Strategy
+from rootfence.api.run import Run, searched
+from rootfence.api.running import Running, RunOptions, with_checkpoints
 from rootfence.errors import InputError
-from rootfence.fibers.crosscheck import CrossCheck, FiberHunt
-from rootfence.formats.output import check_output
+from rootfence.fibers.crosscheck import FiberHunt
 from rootfence.results.result import Result
-from rootfence.search.progress import Progress
+from rootfence.results.sweep import Sweep
 from rootfence.search.settings import Settings
 from rootfence.system.problem import Problem
-from rootfence_workers.staffing import Workers
-
-CrossChecking = Literal["auto", "full", "off"]
-
-
-class RunOptions(TypedDict, total=False):
-    """The options that `solve`, `resume` and `fibers` share; `solve` explains them."""
-
-    workers: Workers
-    address: str | None
-    time_limit: float
-    checkpoint: bool | str | PathLike[str] | Callable[[Result], None]
-    checkpoint_every: float
-    on_progress: Callable[[Progress], None] | None
-    stop: threading.Event | None
 
 
 def solve(
     problem: Problem,
     *,
     eps: float | None = None,
-    strategy: Literal["auto", "hiba"] = "auto",
+    strategy: Strategy = "auto",
     cross_check: CrossChecking = "auto",
     period: int | None = None,
     **options: Unpack[RunOptions],
@@ -62,29 +46,43 @@ def solve(
         stop: Setting this event, from another thread, acts like Ctrl-C.
     """
     problem = checks.checked_problem(problem, period)
-    return _solved(problem, checks.checked_settings(eps, strategy), cross_check, options, None)
+    settings, mode = checks.checked_settings(eps, strategy), checks.checked_mode(cross_check)
+    return with_checkpoints(partial(searched, problem, settings, mode, None), **options)
 
 
+@overload
+def resume(
+    result: Sweep, *, cross_check: CrossChecking = "auto", **options: Unpack[RunOptions]
+) -> Sweep: ...
+@overload
 def resume(
     result: Result | str | PathLike[str],
     *,
     cross_check: CrossChecking = "auto",
     **options: Unpack[RunOptions],
-) -> Result:
-    """Go on from a result or a checkpoint, or its file. The options are those of `solve`.
+) -> Result: ...
+def resume(
+    result: Any, *, cross_check: CrossChecking = "auto", **options: Unpack[RunOptions]
+) -> Result | Sweep:
+    """Go on from a stopped search or sweep, or from its file. The options are those of `solve`.
 
     The time limit counts from now. A result with nothing pending comes back as it is.
     """
-    earlier: Any = result
     if isinstance(result, str | PathLike):
         from rootfence.formats.result_files import load_result
 
-        earlier = load_result(result)
-    if not isinstance(earlier, Result):
-        raise InputError(f"only a search can be resumed, not a {type(earlier).__name__}")
-    if not earlier.pending:
-        return earlier
-    return _solved(earlier.problem, earlier.settings, cross_check, options, earlier)
+        result = load_result(result)
+    mode = checks.checked_mode(cross_check)
+    if isinstance(result, Sweep):
+        from rootfence.api.sweep import swept
+
+        return with_checkpoints(partial(swept, result, mode), **options)
+    if not isinstance(result, Result):
+        raise InputError(f"only a search or a sweep can be resumed, not {type(result).__name__}")
+    if not result.pending:
+        return with_checkpoints(lambda _: replace(result, interrupted=False), **options)
+    search = partial(searched, result.problem, result.settings, mode, result)
+    return with_checkpoints(search, **options)
 
 
 def fibers(
@@ -116,73 +114,4 @@ def fibers(
         hunt = FiberHunt(problem, run.lifted, step=step, count=count, seed=seed)
         return run.search(hunt, errands_alone=True)
 
-    return _with_checkpoints(walk, **options)
-
-
-def _solved(
-    problem: Problem,
-    settings: Settings,
-    cross_check: CrossChecking,
-    options: RunOptions,
-    earlier: Result | None,
-) -> Result:
-    mode = checks.choice("cross_check", cross_check, ("auto", "full", "off"))
-
-    def search(running: Running) -> Result:
-        run = Run(problem, settings, running, earlier)
-        witness = CrossCheck(
-            problem,
-            run.lifted,
-            settings,
-            mode=mode,
-            time_limit=run.seconds_left(),
-            on_notice=log.warning,
-            known=None if earlier is None else run.start.findings.roots,
-        )
-        return run.search(witness)
-
-    return _with_checkpoints(search, **options)
-
-
-def _with_checkpoints(
-    work: Callable[[Running], Result],
-    *,
-    workers: Workers = "auto",
-    address: str | None = None,
-    time_limit: float = checks.TIME_LIMIT,
-    checkpoint: Any = True,
-    checkpoint_every: float = CHECKPOINT_SECONDS,
-    on_progress: Callable[[Progress], None] | None = None,
-    stop: threading.Event | None = None,
-    **unknown: Any,
-) -> Result:
-    if unknown:
-        raise TypeError(f"there is no option named {min(unknown)!r}")
-    own = _own_checkpoints(checkpoint)
-    running = Running(
-        checks.checked_workers(workers),
-        address,
-        checks.seconds("the time limit", time_limit),
-        on_progress,
-        own or checkpoint or None,
-        checks.seconds("the time between checkpoints", checkpoint_every),
-        stop,
-    )
-    result = work(running)
-    if own is not None:
-        try:
-            own.close(result, keep=result.interrupted and own.written)
-        except OSError as error:  # the caller still gets the result
-            log.warning("the last checkpoint was not written (%s)", error)
-    return result
-
-
-def _own_checkpoints(checkpoint: Any) -> Checkpoints | None:
-    if checkpoint is True:
-        return Checkpoints()
-    if isinstance(checkpoint, str | PathLike):
-        check_output(Path(checkpoint), [".json"])
-        return Checkpoints(Path(checkpoint))
-    if checkpoint and not callable(checkpoint):
-        raise InputError("checkpoint must be True, False, the name of a .json file or a function")
-    return None
+    return with_checkpoints(walk, **options)

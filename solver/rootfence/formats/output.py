@@ -9,7 +9,8 @@ from typing import BinaryIO
 
 from rootfence.errors import InputError
 
-RESULT_SUFFIXES = (".json", ".csv", ".npz")
+TABLE_SUFFIXES = (".csv", ".npz")
+RESULT_SUFFIXES = (".json", *TABLE_SUFFIXES)
 
 
 def _partial_beside(path: Path) -> Path:

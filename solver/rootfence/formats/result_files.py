@@ -5,50 +5,42 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import orjson
 
 from rootfence.errors import InputError
 from rootfence.formats.output import RESULT_SUFFIXES, atomic_file, check_suffix
+from rootfence.formats.reading import reading
+from rootfence.formats.result_analyses import read_slow, read_sweep, write_slow, write_sweep
 from rootfence.formats.result_json import read_problem, read_result, write_problem, write_result
-from rootfence.formats.result_tables import root_columns, write_csv, write_npz
+from rootfence.formats.result_tables import root_columns, save_table, slow_columns
 from rootfence.formats.result_values import Json, require
 from rootfence.results.result import Result
-from rootfence.results.sweep import Sweep, varied
+from rootfence.results.slow import SlowPoints
+from rootfence.results.sweep import Sweep
 
 FORMAT = 1
 MOST_BYTES = 4 * 2**30
 
-Answer = Result | Sweep
+Answer = Result | Sweep | SlowPoints
 
 # What reading a document of the wrong shape can raise, here or in a problem's `from_record`.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
 
 def save(answer: Answer, path: str | PathLike[str]) -> None:
-    path = Path(path)
-    suffix = check_suffix(path, RESULT_SUFFIXES)
-    with atomic_file(path) as file:
-        if suffix == ".json":
+    if check_suffix(Path(path), RESULT_SUFFIXES) == ".json":
+        with atomic_file(Path(path)) as file:
             file.writelines(_lines(_document(answer)))
-        elif suffix == ".csv":
-            write_csv(file, root_columns(answer), answer.variables)
-        else:
-            write_npz(file, root_columns(answer), answer.variables, answer.status)
+    else:
+        columns = slow_columns(answer) if isinstance(answer, SlowPoints) else root_columns(answer)
+        save_table(path, columns, answer.variables, status=answer.status)
 
 
 def load_result(path: str | PathLike[str]) -> Any:
     """Read a .json file that rootfence wrote: a `Result`, a `Sweep` or `SlowPoints`."""
     path = Path(path)
-    try:
-        size = path.stat().st_size
-        if not path.is_file():
-            raise InputError(f"{path} is not a regular file")
-        if size > MOST_BYTES:
-            raise InputError(f"{path} is over the limit of {MOST_BYTES // 2**30} GiB for a result")
+    with reading(path, MOST_BYTES):
         text = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
     return from_json(text, str(path))
 
 
@@ -78,7 +70,9 @@ def from_json(text: bytes, source: str = "the result") -> Any:
 
 def _document(answer: Answer) -> Json:
     if isinstance(answer, Sweep):
-        kind, problem, body = "sweep", answer.results[0].problem, _write_sweep(answer)
+        kind, problem, body = "sweep", answer.results[0].problem, write_sweep(answer)
+    elif isinstance(answer, SlowPoints):
+        kind, problem, body = "slow", answer.problem, write_slow(answer)
     else:
         kind, problem, body = "search", answer.problem, write_result(answer)
     return {
@@ -94,31 +88,10 @@ def _document(answer: Answer) -> Json:
 
 def _answer(stored: Json) -> Answer:
     problem = read_problem(stored["problem"])
-    reader = {"search": read_result, "sweep": _read_sweep}[stored["kind"]]
-    answer: Answer = reader(stored, problem)
+    readers: dict[str, Any] = {"search": read_result, "sweep": read_sweep, "slow": read_slow}
+    answer: Answer = readers[stored["kind"]](stored, problem)
     require(stored["variables"] == list(answer.variables), "the variables do not fit the problem")
     return answer
-
-
-def _write_sweep(sweep: Sweep) -> Json:
-    return {
-        "parameter": sweep.parameter,
-        "values": sweep.values.tolist(),
-        "interrupted": sweep.interrupted,
-        "stats": {"seconds": sweep.seconds},
-        "results": [write_result(result) for result in sweep.results],
-    }
-
-
-def _read_sweep(stored: Json, model: Any) -> Sweep:
-    parameter, values = stored["parameter"], np.array(stored["values"], float)
-    require(values.ndim == {"gain": 1, "input": 2}[parameter] and len(values), "'values' is wrong")
-    results = tuple(
-        read_result(result, varied(model, parameter, value))
-        for value, result in zip(values, stored["results"], strict=True)
-    )
-    seconds = float(stored["stats"]["seconds"])
-    return Sweep(parameter, values, results, seconds, stored["interrupted"] is True)
 
 
 def _lines(document: Json) -> Iterator[bytes]:

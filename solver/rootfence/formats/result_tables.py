@@ -3,19 +3,23 @@
 import csv
 import io
 from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
 
+from rootfence.formats.output import TABLE_SUFFIXES, atomic_file, check_suffix
 from rootfence.results.boxes import stability_of
 from rootfence.results.result import Result
+from rootfence.results.slow import SlowPoints
 from rootfence.results.sweep import Sweep
 
 _FORMULA_STARTS = tuple("=+-@\t\r\n")
 
 
-def as_text(name: str) -> str:
+def _as_text(name: str) -> str:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{name}" if name.lstrip(" ").startswith(_FORMULA_STARTS) else name
 
@@ -43,17 +47,35 @@ def root_columns(answer: Result | Sweep) -> dict[str, np.ndarray]:
     return columns
 
 
-def write_npz(
-    file: BinaryIO, columns: dict[str, Any], variables: tuple[str, ...], status: str
+def slow_columns(slow: SlowPoints) -> dict[str, np.ndarray]:
+    """Arrays with a row for each box."""
+    marks = np.array([region.fixed_point for region in slow.regions], "U7")
+    return {
+        "region": slow.labels,
+        "fixed_point": marks[slow.labels],
+        "cover": np.repeat(["inner", "boundary"], [len(slow.inner), len(slow.boundary)]),
+        "lower": np.vstack([slow.inner.lower, slow.boundary.lower]),
+        "upper": np.vstack([slow.inner.upper, slow.boundary.upper]),
+    }
+
+
+def save_table(
+    path: str | PathLike[str], columns: dict[str, Any], variables: tuple[str, ...], **more: Any
 ) -> None:
-    np.savez(file, variables=np.array(variables), status=np.array(status), **columns)
+    """`more` are arrays that only an .npz file has room for."""
+    suffix = check_suffix(Path(path), TABLE_SUFFIXES)
+    with atomic_file(Path(path)) as file:
+        if suffix == ".csv":
+            _write_csv(file, columns, variables)
+        else:
+            np.savez(file, variables=np.array(variables), **columns, **more)
 
 
-def write_csv(file: BinaryIO, columns: dict[str, np.ndarray], variables: tuple[str, ...]) -> None:
+def _write_csv(file: BinaryIO, columns: dict[str, np.ndarray], variables: tuple[str, ...]) -> None:
     """Floats are exact. A count that is not known is an empty cell."""
     header = io.StringIO()
     names = (name for item in columns.items() for name in _names(*item, variables))
-    csv.writer(header, lineterminator="\r\n").writerow(map(as_text, names))
+    csv.writer(header, lineterminator="\r\n").writerow(map(_as_text, names))
     file.write(header.getvalue().encode())
     rows = zip(*map(_cells, columns.values()), strict=True)
     file.writelines(b",".join(row) + b"\r\n" for row in rows)
@@ -72,7 +94,7 @@ def _names(name: str, column: np.ndarray, variables: tuple[str, ...]) -> Iterabl
 def _cells(column: np.ndarray) -> Iterable[bytes]:
     if column.dtype.kind == "U":
         return (word.encode() for word in column.tolist())
-    if column.dtype.kind == "i":
+    if column.dtype.kind in "ib":
         return (b"" if number < 0 else b"%d" % number for number in column.tolist())
     rows = np.ascontiguousarray(column[:, None] if column.ndim == 1 else column)
     if not np.isfinite(rows).all():

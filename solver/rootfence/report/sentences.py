@@ -30,6 +30,12 @@ def has_dynamics(result: Result) -> bool:
     return hasattr(result.problem, "step")
 
 
+def solution_noun(result: Result) -> str:
+    if not has_dynamics(result):
+        return "solution"
+    return "periodic point" if hasattr(result.problem, "period") else "fixed point"
+
+
 def stability_counts(directions: np.ndarray) -> str:
     counts = {
         "stable": directions == 0,
@@ -60,9 +66,7 @@ def _orbit_counts(roots: RootList) -> str:
 
 def conclusion(result: Result) -> str:
     roots, pieces = result.roots, counted(len(result.pieces), "proved piece")
-    noun = "solution"
-    if has_dynamics(result):
-        noun = "periodic point" if hasattr(result.problem, "period") else "fixed point"
+    noun = solution_noun(result)
     found = counted(len(roots), noun)
     if roots and has_dynamics(result) and not result.pending:
         periodic = roots.orbit is not None

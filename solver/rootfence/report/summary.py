@@ -8,7 +8,7 @@ import numpy as np
 from rootfence.report.numbers import counted, distance_above, duration, measure, outward
 from rootfence.report.sentences import ADVICE, conclusion, has_dynamics
 from rootfence.report.text import MOST_ROWS, Report, Table
-from rootfence.results.boxes import Root
+from rootfence.results.boxes import Root, RootList
 from rootfence.results.result import Result
 from rootfence.search.findings import Reason
 
@@ -20,7 +20,7 @@ _MOST_PIECES = 6
 def summary(result: Result) -> Report:
     blocks: list[str | Table] = [result.problem.equation]
     if result.roots:
-        blocks.append(_root_table(result))
+        blocks.append(root_table(result, _orbit_by_orbit(result.roots)))
     if result.pieces:
         free = [
             ", ".join(result.variables[index] for index in piece.free)
@@ -74,13 +74,18 @@ def _more_columns(variables: Sequence[str], shown: int) -> list[str]:
     return [f"+{len(variables) - shown:,} more"] if len(variables) > shown else []
 
 
-def _bounds(box: Any, shown: int) -> list[str]:
-    digits = {1: 15, 2: 12}.get(len(box.lower), 7)
-    return [outward(*ends, digits) for ends in zip(box.lower[:shown], box.upper, strict=False)]
+def _bounds(box: Any, digits: int | None = None) -> list[str]:
+    digits = digits or {1: 15, 2: 12}.get(len(box.lower), 7)
+    shown = zip(box.lower[:_MOST_BOUND_COLUMNS], box.upper, strict=False)
+    return [outward(lower, upper, digits) for lower, upper in shown]
 
 
 def box_table(
-    title: str, boxes: Sequence[Any], variables: Sequence[str], columns: dict[str, list[str]]
+    title: str,
+    boxes: Sequence[Any],
+    variables: Sequence[str],
+    columns: dict[str, list[str]],
+    digits: int | None = None,
 ) -> Table:
     """Numbered boxes with their bounds, for as many rows as `columns` has."""
     more = _more_columns(variables, _MOST_BOUND_COLUMNS)
@@ -88,7 +93,7 @@ def box_table(
         [
             str(number + 1),
             *cells,
-            *_bounds(boxes[number], _MOST_BOUND_COLUMNS),
+            *_bounds(boxes[number], digits),
             *["..."] * len(more),
         ]
         for number, cells in enumerate(zip(*columns.values(), strict=True))
@@ -109,9 +114,13 @@ def _rounded_point(root: Root) -> list[str]:
     return [distance_above(printed, root.lower[shown], root.upper[shown]), *printed]
 
 
-def _root_table(result: Result) -> Table:
+def _orbit_by_orbit(roots: RootList) -> np.ndarray:
+    return np.arange(len(roots)) if roots.orbit is None else np.argsort(roots.orbit, kind="stable")
+
+
+def root_table(result: Result, order: np.ndarray) -> Table:
+    """These rows of the roots: as bounds if they fit a line, and else as rounded points."""
     roots, variables = result.roots, result.variables
-    order = np.arange(len(roots)) if roots.orbit is None else np.argsort(roots.orbit, kind="stable")
     as_bounds = len(variables) <= _MOST_BOUND_COLUMNS
     more = _more_columns(variables, _MOST_POINT_COLUMNS)
     rows = []
@@ -120,8 +129,8 @@ def _root_table(result: Result) -> Table:
         cells = [str(row + 1)]
         cells += [] if root.orbit is None else [str(root.orbit), str(root.period or "unknown")]
         cells += [_stability(root)] * has_dynamics(result)
-        cells += _bounds(root, _MOST_BOUND_COLUMNS) if as_bounds else _rounded_point(root)
+        cells += _bounds(root) if as_bounds else _rounded_point(root)
         rows.append(cells + ["..."] * len(more))
     header = ["root"] + ([] if roots.orbit is None else ["orbit", "period"])
     header += ["stability"] * has_dynamics(result) + ["within"] * (not as_bounds)
-    return Table([*header, *variables[:_MOST_POINT_COLUMNS], *more], rows, len(roots) - len(rows))
+    return Table([*header, *variables[:_MOST_POINT_COLUMNS], *more], rows, len(order) - len(rows))

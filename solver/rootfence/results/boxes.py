@@ -90,6 +90,22 @@ class _Rows(Sequence[Item]):
         chosen: list[Any] = [None if column is None else column[index] for column in columns]
         return type(self)(*chosen)
 
+    def meeting(self, box: Box) -> np.ndarray:
+        """The rows of the boxes that share a point with this one."""
+        near = np.flatnonzero(
+            (self.lower[:, 0] <= box.upper[0]) & (box.lower[0] <= self.upper[:, 0])
+        )
+        return near[((self.lower[near] <= box.upper) & (box.lower <= self.upper[near])).all(axis=1)]
+
+    def meets(self, other: "_Rows[Any]") -> np.ndarray:
+        """For each of these boxes, whether it shares a point with one of the others."""
+        if len(self) < len(other):
+            return np.array([len(other.meeting(box)) > 0 for box in self], bool)
+        met = np.zeros(len(self), bool)
+        for box in other:
+            met[self.meeting(box)] = True
+        return met
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} in {self.lower.shape[1]} variables>"
 

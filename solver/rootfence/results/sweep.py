@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rootfence.networks.model import Model
 
 Parameter = Literal["input", "gain"]
+MOST_VALUES = 20_000
 
 
 def varied(model: Any, parameter: Parameter, value: np.ndarray) -> Model:
@@ -24,7 +25,9 @@ def varied(model: Any, parameter: Parameter, value: np.ndarray) -> Model:
 
     if isinstance(model, Cycles):
         return replace(model, model=varied(model.model, parameter, value))  # type: ignore[arg-type]
-    return model.with_input(value) if parameter == "input" else replace(model, beta=float(value))
+    if parameter == "gain":
+        return replace(model, beta=float(value))
+    return model.with_input(value if len(value) > 1 else float(value[0]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
