@@ -82,6 +82,8 @@ def test_values_that_look_like_labels(tmp_path, text, expected):
         ("1,2,3\n4,5,6", "square"),
         ("1,2\n3,4\n5,6", "not square"),
         ("0,1\n2,3\n4,5", "not square"),
+        ("0,1,2\n0.5,0.5,1.5\n2.5,0.1,0.2", "unclear whether line 1"),
+        (",0,1\n0.5,1,2\n1,3,4", "lacks its first number"),
         ("1,2\n3", "differ in length"),
         ("1,2\n3,x", "line 2 has 'x'"),
         ("O.5,2,3\n3,4,5\n1,1,1", "line 1 has 'O.5'"),

@@ -9,7 +9,7 @@ import pytest
 from network_samples import as_dense, hebbian, low_rank, newton_states, node_values
 from rootfence.interval.matrices import Ball
 from rootfence.networks.network import Network
-from rootfence.networks.sieve import _remainder
+from rootfence.networks.sieve import remainder_bounds
 from rootfence.networks.spectrum import low_rank_factors
 from rootfence.system.evaluate import enclose_nodes
 
@@ -52,7 +52,7 @@ def test_the_remainder_is_bounded_in_exact_arithmetic():
     factors = low_rank_factors(W)
     left, right, diagonal, exact = map(np.vectorize(Fraction), (*factors, W))
     remainder = abs(exact - left @ right.T - np.diag(diagonal))
-    sums, peaks = _remainder(Ball(W), factors)
+    sums, peaks = remainder_bounds(Ball(W), factors)
     assert (remainder.sum(axis=1) <= sums).all()
     assert (remainder.max(axis=1) <= peaks).all()
 

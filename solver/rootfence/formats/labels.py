@@ -45,6 +45,11 @@ def _header_and_body(rows: list[Row]) -> tuple[list[str], list[Row]]:
                 f"and line {line} has {len(cells)}"
             )
     width = len(body[0].cells)
+    if not body[0].cells[0] and _counts(body[0].cells[1:]):
+        raise InputError(
+            f"line {body[0].line} lacks its first number, or is a header over row labels that "
+            "are not distinct whole numbers or names"
+        )
     return header if len(header) == width or 1 < len(header) == width - 1 else [], body
 
 
@@ -97,13 +102,14 @@ def _counts_as_labels(cells: list[str], others: list[Row], fits: bool | None, wh
 
     `fits` is whether dropping it gives the expected shape, or None if no shape is expected.
     """
-    if fits is False or len(cells) < 2 or not _counts(cells) or not others or not others[0].cells:
+    if len(cells) < 2 or not _counts(cells) or not others or not others[0].cells:
         return False
     set_apart = not any(cell.lstrip("+-").isdigit() for row in others for cell in row.cells)
     signs = [set_apart, len(cells) > 2, fits and cells[0] == "0"]
-    if sum(map(bool, signs)) >= 2:
+    strong = sum(map(bool, signs)) >= 2
+    if strong and fits is not False:
         return True
-    if fits is None and not any(signs):
+    if not strong and (fits is False or (fits is None and not any(signs))):
         return False
     raise InputError(
         f"{'the matrix is not square, unless' if fits else 'it is unclear whether'} {where} "

@@ -119,7 +119,7 @@ def _under(entries: Entries, prefix: str) -> Entries:
 
 
 def _is_square(value: Any) -> bool:
-    shape = getattr(value, "shape", ())
+    shape: tuple[int, ...] = getattr(value, "shape", ())
     return len(shape) == 2 and shape[0] == shape[1]
 
 

@@ -140,5 +140,5 @@ def _inside(
         near = order[start:end]
         within = (outer_lower[outer] <= lower[near]) & (upper[near] <= outer_upper[outer])
         pairs += [(inner, outer) for inner in near[within.all(axis=1)]]
-    inner, outer = np.array(pairs, np.int64).reshape(-1, 2).T
-    return inner, outer
+    inners, outers = np.array(pairs, np.int64).reshape(-1, 2).T
+    return inners, outers

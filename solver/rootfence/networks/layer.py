@@ -43,7 +43,12 @@ class Layer(ABC):
     def input_weights(self) -> np.ndarray | None: ...
 
     @abstractmethod
-    def formula(self) -> str: ...
+    def formula(self) -> str:
+        """The equation alone, without remarks."""
+
+    @property
+    @abstractmethod
+    def equation(self) -> str: ...
 
     @property
     def state_variables(self) -> tuple[str, ...]:
