@@ -10,9 +10,12 @@ from rootfence.api.sweep import sweep as sweep
 from rootfence.errors import CrossCheckError as CrossCheckError
 from rootfence.errors import InputError as InputError
 from rootfence.formats.load import load as load
+from rootfence.formats.npz import save_network as save_network
 from rootfence.formats.result_files import load_result as load_result
 from rootfence.networks.architectures import hamming_network as hamming_network
 from rootfence.networks.architectures import multilayer_network as multilayer_network
+from rootfence.networks.cycles import Cycles as Cycles
+from rootfence.networks.eigensystem import eigensystem as eigensystem
 from rootfence.networks.gated import GRU as GRU
 from rootfence.networks.gated import LSTM as LSTM
 from rootfence.networks.network import Network as Network

@@ -1,5 +1,6 @@
 """One run, from the loaded problem to the finished result."""
 
+import importlib.util
 from dataclasses import replace
 from typing import Any
 
@@ -10,8 +11,6 @@ from rootfence.api.checkpoints import log
 from rootfence.api.options import is_model
 from rootfence.api.running import Running
 from rootfence.compiled.machine import clock
-from rootfence.fibers.crosscheck import CrossCheck
-from rootfence.fibers.verdict import NOT_EXAMINED, Verdict
 from rootfence.results.boxes import UNKNOWN
 from rootfence.results.result import Result, Stats
 from rootfence.search.findings import Roots, no_findings, rows, stacked
@@ -24,6 +23,7 @@ from rootfence_workers import engine
 from rootfence_workers.engine import Outcome, State
 from rootfence_workers.limits import Limits
 
+NOT_EXAMINED = -2
 _STABILITY_GRACE_SECONDS = 0.5
 """How long stability may go on after the time limit or an interruption."""
 _STABILITY_BATCH_WORK = 50_000_000
@@ -107,7 +107,7 @@ class Run:
         if errands is None:
             directions, report = np.full(len(findings.roots.lower), NOT_EXAMINED), None
         else:
-            verdict: Verdict = errands.verdict(findings, state.boxes)
+            verdict = errands.verdict(findings, state.boxes)
             findings, report = verdict.findings, verdict.report
             directions = verdict.unstable_directions.copy()
         self._recall_stability(findings.roots, directions)
@@ -167,6 +167,10 @@ def searched(
     if not run.familiar:
         log.warning("another version began this search: it goes on without stability and fibers")
         return run.search()
+    if cross_check == "off" or not importlib.util.find_spec("rootfence.fibers.crosscheck"):
+        return run.search()
+    from rootfence.fibers.crosscheck import CrossCheck
+
     witness = CrossCheck(
         problem,
         run.lifted,

@@ -10,7 +10,6 @@ from rootfence.api.options import CrossChecking, Strategy
 from rootfence.api.run import Run, searched
 from rootfence.api.running import Running, RunOptions, with_checkpoints
 from rootfence.errors import InputError
-from rootfence.fibers.crosscheck import FiberHunt
 from rootfence.results.result import Result
 from rootfence.results.sweep import Sweep
 from rootfence.search.settings import Settings
@@ -104,6 +103,8 @@ def fibers(
 
     The other options are those of `solve`.
     """
+    from rootfence.fibers.crosscheck import FiberHunt
+
     problem = checks.checked_problem(problem, period)
     step = checks.choice("step", step, ("adaptive", "theorem"))
     count = None if count is None else checks.whole("count", count, 1)

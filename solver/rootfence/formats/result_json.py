@@ -91,8 +91,6 @@ def write_result(result: Result) -> Json:
 
 
 def read_result(stored: Json, problem: Problem) -> Result:
-    from rootfence.fibers.report import CrossCheckReport
-
     width, pending = len(problem.variables), stored["pending"]
     require(type(pending) is int and pending >= 0, "'pending' is not a count")
     roots, state, report = _read_roots(stored, width), stored["state"], stored["cross_check"]
@@ -106,7 +104,7 @@ def read_result(stored: Json, problem: Problem) -> Result:
         pending_boxes=BoxList(*read_bounds(stored["pending_boxes"], width)),
         settings=_read_settings(stored["settings"]),
         stats=read_plain(Stats, stored["stats"]),
-        cross_check=read_plain(CrossCheckReport, report) if report else None,
+        cross_check=_read_report(report) if report else None,
         continuation=None if state is None else read_state(state, roots, pending),
         interrupted=stored["interrupted"] is True,
     )
@@ -161,3 +159,9 @@ def _read_settings(stored: Json) -> Settings:
     require(settings.strategy in ("auto", "hiba"), "the strategy is unknown")
     require(settings.eps is None or settings.eps > 0, "'eps' is not positive")
     return settings
+
+
+def _read_report(stored: Json) -> Any:
+    from rootfence.fibers.report import CrossCheckReport
+
+    return read_plain(CrossCheckReport, stored)
