@@ -95,7 +95,7 @@ class Cluster:
 
 
 def actors_on(node: psutil.Process) -> list[psutil.Process]:
-    return [member for member, command in family(node).items() if "ray::Actor" in command]
+    return [member for member, command in family(node).items() if "ray::Rootfence" in command]
 
 
 def read(result: Path) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import ray
 import threadpoolctl
 
 
-class Actor:
+class RootfenceActor:
     """Tasks and answers travel as bytes: arrays that Ray itself unpacks are read-only."""
 
     def prepare(self, make_worker: bytes) -> str:

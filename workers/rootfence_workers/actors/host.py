@@ -24,7 +24,7 @@ from typing import Any
 import ray
 
 from rootfence.errors import InputError
-from rootfence_workers.actors.actor import Actor
+from rootfence_workers.actors.actor import RootfenceActor
 from rootfence_workers.actors.orders import Call, Dismiss, Hire, Order, Release
 from rootfence_workers.actors.placement import ACTOR_PREFIX, ANYWHERE, Placement
 from rootfence_workers.actors.switches import OBJECT_STORE_BYTES
@@ -49,7 +49,7 @@ class Host:
     def __init__(self, connection: Connection, *, private: bool) -> None:
         self._connection = connection
         self._private = private
-        self._actor_class = ray.remote(Actor)
+        self._actor_class = ray.remote(RootfenceActor)
         self._name = secrets.token_hex(8)
         self._steps: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._numbers = itertools.count(1)

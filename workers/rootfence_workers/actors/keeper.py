@@ -51,9 +51,9 @@ def keep(caller: int, descriptor: int, address: str | None) -> None:
         else:
             environment = cluster_environment(os.environ)
         command = [sys.executable, "-P", "-m", "rootfence_workers.actors.host", str(descriptor)]
-        host = subprocess.Popen(
-            command + ([address] if address else []), env=environment, pass_fds=[descriptor]
-        )
+        command += [address] if address else []
+        # In an empty folder, because Ray lets its actors import from the driver's.
+        host = subprocess.Popen(command, env=environment, pass_fds=[descriptor], cwd=folder)
         os.close(descriptor)
         try:
             while not signals and host.poll() is None and os.getppid() == caller:

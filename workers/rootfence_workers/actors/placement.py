@@ -71,7 +71,7 @@ class Placement:
         self._checks = {node: check for node, check in self._checks.items() if node in nodes}
         for node in nodes.keys() - self._accepted - self._refusals.keys():
             self._check_version(node, nodes[node]["NodeManagerAddress"])
-        if nodes and nodes.keys() <= self._refusals.keys():
+        if nodes and not self._accepted and nodes.keys() <= self._refusals.keys():
             raise InputError(self._refusals[next(iter(nodes))])
         self._cpus = {
             node: nodes[node]["Resources"]["CPU"] for node in self._accepted & nodes.keys()

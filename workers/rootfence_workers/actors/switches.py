@@ -40,4 +40,7 @@ def local_environment(inherited: Mapping[str, str], folder: Path) -> dict[str, s
 
 def cluster_environment(inherited: Mapping[str, str]) -> dict[str, str]:
     """For joining a running cluster. The home folder stays, since it may hold the token."""
-    return {**inherited, **QUIET, **ONE_THREAD}
+    environment = {**inherited, **QUIET, **ONE_THREAD}
+    if token_file := inherited.get("RAY_AUTH_TOKEN_PATH"):
+        environment["RAY_AUTH_TOKEN_PATH"] = str(Path(token_file).resolve())
+    return environment
