@@ -1,0 +1,1 @@
+"""The independent checker. It shares no arithmetic, lowering or prover with the solver."""

@@ -1,0 +1,37 @@
+"""What the checker needs of a problem: equations in the reported coordinates."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rootfence.check.arithmetic import Arithmetic, Ball
+from rootfence.check.inverses import DenseInverse, Inverse
+
+
+class Equations(ABC):
+    arithmetic: Arithmetic
+    # Floats that bound each coordinate of every solution.
+    floor: np.ndarray
+    ceiling: np.ndarray
+
+    @abstractmethod
+    def residual(self, box: np.ndarray) -> np.ndarray:
+        """Encloses one function for each unknown; all are zero at a solution."""
+
+    @abstractmethod
+    def jacobian(self, box: np.ndarray) -> np.ndarray:
+        """Encloses the residual's slopes between any two points of the box.
+
+        An entry is not finite if the residual may be undefined or jump there.
+        """
+
+    def inverse(self, box: np.ndarray) -> Inverse:
+        return DenseInverse(self.jacobian(box), self.arithmetic)
+
+    def image(self, enclosure: np.ndarray) -> np.ndarray:
+        """Another enclosure of a solution in this one."""
+        return enclosure
+
+    def conditions(self, enclosure: np.ndarray) -> list[tuple[Ball, str]]:
+        """What else a solution must meet: values that are "==", "<=" or "<" zero."""
+        return []

@@ -1,0 +1,145 @@
+"""Proofs that every matrix in a set of Jacobians is regular, with enclosures of their inverses."""
+
+import math
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from rootfence.check.arithmetic import Arithmetic, Ball, determinant_sign, each, middles, vector
+
+
+class NotRegularError(Exception):
+    """The Jacobians are not proved to be defined and regular."""
+
+
+class Inverse(Protocol):
+    contraction: Ball
+    """Below 1: about the relative error of `solve`."""
+
+    def solve(self, residual: np.ndarray) -> np.ndarray:
+        """Encloses J^-1 residual for every J of the set."""
+
+    def sign(self) -> int:
+        """The sign of the determinants, or 0 if it is not decided."""
+
+
+def _largest(balls: np.ndarray) -> Ball:
+    """An upper bound of all magnitudes. Unlike `max`, it cannot pass over an undefined ball."""
+    if not all(ball.is_finite() for ball in balls):
+        raise NotRegularError
+    return max(ball.abs_upper() for ball in balls)
+
+
+def _with_leak(
+    estimate: np.ndarray, leak: np.ndarray, weights: np.ndarray | int, contraction: Ball
+) -> np.ndarray:
+    """Encloses x = estimate + E x, given |E| weights within `leak` and below contraction * weights.
+
+    In the norm max |x / weights|, x is at most the estimate over 1 - contraction.
+    """
+    norm = _largest(estimate / weights) / (1 - contraction)
+    return estimate + leak * type(norm)(0, norm.abs_upper())
+
+
+class DenseInverse:
+    """For any guess C and positive weights v: if |I - C J| v < v, then J is regular."""
+
+    def __init__(self, jacobian: np.ndarray, arithmetic: Arithmetic) -> None:
+        self._jacobian = jacobian
+        with np.errstate(all="ignore"):
+            self._guess = arithmetic.matrix(_guessed_inverse(jacobian.astype(float)))
+            defect = self._guess @ jacobian
+            defect.flat[:: len(defect) + 1] -= 1
+            defect = each(arithmetic.ball.abs_upper, defect)
+            self._weights: Any = 1
+            self._leak = defect.sum(axis=1)
+            self.contraction = _largest(self._leak)
+            if not self.contraction < 0.01:
+                self._weights = arithmetic.balls(_guessed_weights(defect.astype(float)))
+                self._leak = arithmetic.matrix(defect) @ self._weights
+                self.contraction = _largest(self._leak / self._weights)
+        if not self.contraction < 1:
+            raise NotRegularError
+
+    def solve(self, residual: np.ndarray) -> np.ndarray:
+        return _with_leak(self._guess @ residual, self._leak, self._weights, self.contraction)
+
+    def sign(self) -> int:
+        return determinant_sign(middles(self._jacobian))
+
+
+def _guessed_inverse(matrix: np.ndarray) -> np.ndarray:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise NotRegularError
+    row_sizes = abs(matrix).max(axis=1)
+    try:
+        inverse = np.linalg.inv(matrix / row_sizes[:, None]) / row_sizes
+    except np.linalg.LinAlgError:
+        raise NotRegularError from None
+    if not np.isfinite(inverse).all():
+        raise NotRegularError
+    return inverse
+
+
+def _guessed_weights(defect: np.ndarray) -> np.ndarray:
+    """A positive v with defect v < rate * v, for a rate between the spectral radius and 1."""
+    try:
+        rate = math.sqrt(abs(np.linalg.eigvals(defect)).max() + 1e-12)
+        weights = np.linalg.solve(np.eye(len(defect)) - defect / rate, np.ones(len(defect)))
+    except np.linalg.LinAlgError:
+        raise NotRegularError from None
+    return np.fmax(weights, 1.0)
+
+
+class Factors(NamedTuple):
+    """W = U V' + diag(d) + R, where `rest` bounds the sums of |R| along rows."""
+
+    U: np.ndarray
+    V: np.ndarray
+    d: np.ndarray
+    rest: np.ndarray
+
+
+class LowRankInverse:
+    """The inverses of I - diag(left) W diag(right), by Woodbury's identity.
+
+    With A the inverse for R = 0, x = A residual + A diag(left) R diag(right) x.
+    """
+
+    def __init__(
+        self, factors: Factors, left: np.ndarray, right: np.ndarray, arithmetic: Arithmetic
+    ) -> None:
+        self._pivots = 1 - left * right * factors.d
+        columns = factors.U * (left / self._pivots)[:, None]
+        self._columns = arithmetic.matrix(columns)
+        self._rows = arithmetic.matrix((factors.V * right[:, None]).T)
+        core = arithmetic.identity(factors.U.shape[1]) - self._rows @ columns
+        self._core = DenseInverse(core, arithmetic)
+        spill = left * factors.rest * arithmetic.ball(0, _largest(right))
+        self._leak = self._without_rest(spill)
+        self._rest_contraction = _largest(self._leak)
+        if not self._rest_contraction < 1:
+            raise NotRegularError
+        self.contraction = max(self._rest_contraction, self._core.contraction)
+
+    def _without_rest(self, residual: np.ndarray) -> np.ndarray:
+        scaled = residual / self._pivots
+        return scaled + self._columns @ self._core.solve(self._rows @ scaled)
+
+    def solve(self, residual: np.ndarray) -> np.ndarray:
+        return _with_leak(self._without_rest(residual), self._leak, 1, self._rest_contraction)
+
+    def sign(self) -> int:
+        return self._core.sign() * (-1) ** sum(pivot < 0 for pivot in self._pivots)
+
+
+def factored(W: np.ndarray, arithmetic: Arithmetic, most_rank: int) -> Factors | None:
+    """W with its leading singular directions split off, if they stand out from the others."""
+    U, sizes, Vt = np.linalg.svd(W)
+    rank = np.count_nonzero(sizes > max(2 * sizes[most_rank], 1e-9 * sizes[0]))
+    if rank == 0:
+        return None
+    U, Vt = U[:, :rank] * sizes[:rank], Vt[:rank]
+    leading = arithmetic.matrix(Vt.T)
+    rest = [sum(map(abs, leading @ factor - row)) for factor, row in zip(U, W, strict=True)]
+    return Factors(U, Vt.T, np.zeros(len(W)), vector(rest))
