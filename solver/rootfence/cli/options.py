@@ -102,14 +102,12 @@ worker_options = together(
     click.option("--address", help="Use this Ray cluster."),
 )
 eps_option = click.option("--eps", type=float, help="Boxes narrower than this are not split.")
-settings_options = together(
-    eps_option,
-    click.option(
-        "--strategy",
-        type=click.Choice(["auto", "hiba"]),
-        help="The fastest pipeline (default), or that of HIBA_USNE.",
-    ),
+strategy_option = click.option(
+    "--strategy",
+    type=click.Choice(["auto", "hiba"]),
+    help="The fastest pipeline (default), or that of HIBA_USNE.",
 )
+settings_options = together(eps_option, strategy_option)
 period_option = click.option("--period", type=int, metavar="K", help="Solve F^K(x) = x.")
 cross_check_option = click.option(
     "--cross-check",

@@ -55,13 +55,12 @@ def _sweep_conclusion(sweep: Sweep) -> str:
     most = counted(max(sizes), solution_noun(sweep.results[0]))
     span = most if min(sizes) == max(sizes) else f"{min(sizes):,} to {most}"
     values = f"{counted(len(sizes), 'value')} of the {sweep.parameter}"
-    if sweep.status == "complete":
-        return f"Exactly {span} at each of {values}."
     complete = sum(result.status == "complete" for result in sweep.results)
-    return f"At least {span} at each of {values}; the count is exact at {complete:,} of them."
+    exact = "every count is" if complete == len(sizes) else f"{complete:,} of the counts are"
+    return f"Proved {span} at each of {values}; {exact} exact."
 
 
-def audit_conclusion(audit: Audit) -> str:
+def _audit_conclusion(audit: Audit) -> str:
     near, duplicate, neither = (
         np.count_nonzero(audit.verdict == word) for word in ("near", "duplicate", "neither")
     )
@@ -90,10 +89,10 @@ def audit_summary(audit: Audit) -> Report:
         blocks += ["Points near no root:", Table(header, rows, len(stray) - len(rows))]
     if len(audit.missed):
         blocks += ["Roots that were missed:", root_table(audit.result, audit.missed)]
-    return Report([*blocks, audit_conclusion(audit)])
+    return Report([*blocks, _audit_conclusion(audit)])
 
 
-def slow_conclusion(slow: SlowPoints) -> str:
+def _slow_conclusion(slow: SlowPoints) -> str:
     if not slow.regions:
         return "No state is that slow."
     marks = [region.fixed_point for region in slow.regions]
@@ -118,4 +117,4 @@ def slow_summary(slow: SlowPoints) -> Report:
         f"Covered by {len(slow.inner):,} inner and {len(slow.boundary):,} boundary boxes, "
         f"split down to {slow.eps:.2g}, in {duration(slow.seconds)}."
     )
-    return Report([*blocks, effort, slow_conclusion(slow)])
+    return Report([*blocks, effort, _slow_conclusion(slow)])

@@ -33,7 +33,7 @@ def summary(result: Result) -> Report:
         for reason in map(Reason, np.unique(result.undecided.reason)):
             blocks.append(f"{reason.name.capitalize()}: {ADVICE[reason]}")
     if result.settings.strategy == "hiba":
-        blocks.append(Table(["HIBA_USNE's rows", ""], list(paper_rows(result).items())))
+        blocks.append(Table(["", "hiba"], list(paper_rows(result).items())))
     if result.cross_check is not None and result.cross_check.note:
         blocks.append(result.cross_check.note)
     return Report([*blocks, _effort(result), conclusion(result)])

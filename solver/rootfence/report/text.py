@@ -36,7 +36,12 @@ class Table(NamedTuple):
     def text(self) -> str:
         cells = self._cells()
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in cells]
+        # A first column without a heading holds the names of the rows.
+        first = str.rjust if self.header[0] else str.ljust
+        lines = [
+            "  ".join([first(row[0], widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in cells
+        ]
         return "\n".join(lines + self._footer())
 
     def html(self) -> str:

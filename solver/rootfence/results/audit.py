@@ -5,11 +5,13 @@ from os import PathLike
 
 import numpy as np
 
+from rootfence.report.text import Report
 from rootfence.results.result import Result
+from rootfence.results.shown import Shown
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Audit:
+class Audit(Shown):
     """Distances are in the maximum norm. Every array but `missed` has a row for each point."""
 
     result: Result
@@ -35,17 +37,7 @@ class Audit:
         table = {name: getattr(self, name) for name in columns}
         save_table(path, table, self.result.variables, missed=self.missed)
 
-    def __repr__(self) -> str:
-        from rootfence.report.analyses import audit_conclusion
-
-        return f"<Audit: {audit_conclusion(self)}>"
-
-    def __str__(self) -> str:
+    def summary(self) -> Report:
         from rootfence.report.analyses import audit_summary
 
-        return audit_summary(self).text()
-
-    def _repr_html_(self) -> str:
-        from rootfence.report.analyses import audit_summary
-
-        return audit_summary(self).html()
+        return audit_summary(self)

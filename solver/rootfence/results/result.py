@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
+from rootfence.report.text import Report
 from rootfence.results.boxes import BoxList, PieceList, RegionList, RootList
+from rootfence.results.shown import Shown
 from rootfence.search.findings import Findings
 from rootfence.search.settings import Settings
 from rootfence.system.form import Lifted
@@ -62,7 +65,7 @@ class Continuation:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Shown):
     """Every solution lies in a root, a piece, an undecided region or a pending box."""
 
     problem: Problem
@@ -107,17 +110,11 @@ class Result:
 
         return plot_result(self, **options)
 
-    def __repr__(self) -> str:
-        from rootfence.report.sentences import conclusion
-
-        return f"<Result, {self.status}: {conclusion(self)}>"
-
-    def __str__(self) -> str:
+    def summary(self) -> Report:
         from rootfence.report.summary import summary
 
-        return summary(self).text()
+        return summary(self)
 
-    def _repr_html_(self) -> str:
-        from rootfence.report.summary import summary
 
-        return summary(self).html()
+def least_finished(results: Iterable[Result]) -> Status:
+    return max((result.status for result in results), key=get_args(Status).index)

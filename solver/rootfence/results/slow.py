@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from rootfence.report.text import Report
 from rootfence.results.boxes import Box, BoxList, RootList
 from rootfence.results.result import Result, Status
+from rootfence.results.shown import Shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +35,7 @@ class SlowRegion(Box):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SlowPoints:
+class SlowPoints(Shown):
     """The states with max |F(x) - x| <= delta include the `inner` boxes, and lie within those and
     the `boundary` boxes together."""
 
@@ -79,17 +81,7 @@ class SlowPoints:
 
         return plot_slow(self, **options)
 
-    def __repr__(self) -> str:
-        from rootfence.report.analyses import slow_conclusion
-
-        return f"<SlowPoints, {self.status}: {slow_conclusion(self)}>"
-
-    def __str__(self) -> str:
+    def summary(self) -> Report:
         from rootfence.report.analyses import slow_summary
 
-        return slow_summary(self).text()
-
-    def _repr_html_(self) -> str:
-        from rootfence.report.analyses import slow_summary
-
-        return slow_summary(self).html()
+        return slow_summary(self)

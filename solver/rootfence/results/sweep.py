@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from rootfence.results.result import Result, Status
+from rootfence.report.text import Report
+from rootfence.results.result import Result, Status, least_finished
+from rootfence.results.shown import Shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +33,7 @@ def varied(model: Any, parameter: Parameter, value: np.ndarray) -> Model:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
+class Sweep(Shown):
     parameter: Parameter
     values: np.ndarray
     """One gain, or one row of inputs, for each result."""
@@ -41,10 +43,7 @@ class Sweep:
 
     @property
     def status(self) -> Status:
-        """That of the least finished result."""
-        reached = {result.status for result in self.results}
-        worst_first: tuple[Status, ...] = ("incomplete", "undecided", "complete")
-        return next(status for status in worst_first if status in reached)
+        return least_finished(self.results)
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -61,15 +60,7 @@ class Sweep:
 
         return plot_sweep(self, **options)
 
-    def __repr__(self) -> str:
-        return f"<Sweep over {len(self.results)} values of the {self.parameter}, {self.status}>"
-
-    def __str__(self) -> str:
+    def summary(self) -> Report:
         from rootfence.report.analyses import sweep_summary
 
-        return sweep_summary(self).text()
-
-    def _repr_html_(self) -> str:
-        from rootfence.report.analyses import sweep_summary
-
-        return sweep_summary(self).html()
+        return sweep_summary(self)
