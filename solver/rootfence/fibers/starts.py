@@ -14,6 +14,7 @@ from rootfence.networks.model import Model
 
 _FAR = 1e12
 _ESCAPE = 1e4
+_DRAWS = 50
 _TRAJECTORIES = 16
 _TRAJECTORY_STEPS = 100
 _RELAXATION = 0.3
@@ -51,13 +52,15 @@ class Starts:
         return self._anywhere(count)
 
     def walks(self, source: Source, most_steps: int, *, from_origin: bool) -> list[Walk]:
-        """The halves of a fiber that need walking; none if f is undefined at the start drawn."""
+        """The halves of a fiber that need walking; none if f is undefined at every start drawn."""
         terrain, size = self._terrain, self._terrain.form.unknowns
         mirrored = source == Source.WHOLE_FIBER and from_origin and terrain.lifted.odd
-        point = np.zeros(size) if mirrored else self._fiber_start(source)
-        direction = values_at(terrain.kit.field, terrain.form.equations, point[None])[0]
-        alpha = math.hypot(*direction)
-        if not alpha < math.inf:
+        for _ in range(_DRAWS):
+            point = np.zeros(size) if mirrored else self._fiber_start(source)
+            direction = values_at(terrain.kit.field, terrain.form.equations, point[None])[0]
+            if (alpha := math.hypot(*direction)) < math.inf:
+                break
+        else:
             return []
         if alpha == 0 or mirrored or source == Source.FIBER_FROM_ROOT:
             direction, alpha = self._random.normal(size=size), 0.0

@@ -23,7 +23,7 @@ _NEXT_TRY = 0.7
 
 
 class Theorem(NamedTuple):
-    """Matrices are padded with zeros to the size of A. Without neurons, it stands for no theorem."""
+    """Matrices are padded with zeros to the size of A. With no neurons, there is no theorem."""
 
     weights: np.ndarray
     bias: np.ndarray
@@ -127,7 +127,7 @@ def _spread_at(slope: float) -> float:
 
 @kernel
 def _neighbourhood(theorem: Theorem, epsilon: float) -> tuple[float, float]:
-    """The least delta_i (50), and mu (51). Distances d are held as exp(2 d), to spare logarithms."""
+    """The least delta_i (50), and mu (51). A distance d is held as exp(2 d), to spare logs."""
     least_ratio, curvature = math.inf, 0.0
     for i in range(len(theorem.bias)):
         slope, spread, ratio = theorem.slope[i], theorem.spread[i], math.inf

@@ -12,7 +12,6 @@ from rootfence.fibers.terrain import Step, Terrain, terrain_of
 from rootfence.fibers.walker import Ending, Walk, empty_log, walk_on
 from rootfence.system.problem import Problem
 
-_TRIES = 100
 _STEPS_A_CALL = 256
 
 
@@ -46,10 +45,8 @@ def trace_fiber(
         raise InputError("the seed must not be negative, and max_steps must be positive")
     terrain = terrain_of(problem, problem.lift(), step)
     starts = Starts(terrain, (seed, 0), np.empty(0))
-    for _ in range(_TRIES):
-        if walks := starts.walks(Source.WHOLE_FIBER, max_steps, from_origin=True):
-            break
-    else:
+    walks = starts.walks(Source.WHOLE_FIBER, max_steps, from_origin=True)
+    if not walks:
         raise InputError("the system is undefined at every start that was tried for a fiber")
     path, candidates, closed = _both_ways(terrain, walks)
 
