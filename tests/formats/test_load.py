@@ -83,6 +83,11 @@ def test_several_state_dicts_take_a_key_and_need_no_torch(tmp_path, suffix, monk
         load(path, key="enc", activation="relu")
 
 
+def test_a_home_made_cell_does_not_lose_its_bias():
+    with pytest.raises(InputError, match="no 'bias'"):
+        load({"cell": {"weight_hh": W, "bias": B}})
+
+
 def test_a_torch_file_without_torch_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     (tmp_path / "net.pt").write_bytes(b"PK")

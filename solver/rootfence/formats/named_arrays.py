@@ -24,7 +24,7 @@ _OTHER_NAMES = {
 
 def named_network(entries: Entries, options: dict[str, Any], matrix: str | None = None) -> Network:
     """The options replace what is stored. `matrix` names the entry that is W, if one was chosen."""
-    stored = {name: entries[name] for name in NAMES if name in entries}
+    stored = {name: entries[name] for name in NAMES if name in entries and name not in options}
     if matrix is not None:
         stored = {name: value for name, value in stored.items() if name not in (*_FACTORS, matrix)}
         stored["W"] = entries[matrix]

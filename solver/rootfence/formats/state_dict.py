@@ -62,6 +62,8 @@ def _check_supported(entries: Entries) -> None:
             )
         if name.startswith("weight_hr"):
             raise InputError(f"projected LSTM layers (proj_size, {name}) are not supported")
+        if name in ("b", "bias"):
+            raise InputError(f"PyTorch's layers have no {name!r}; they have bias_ih and bias_hh")
         if name.startswith("parametrizations."):
             raise InputError(f"{name!r} is a parametrised weight; pass the live module")
 

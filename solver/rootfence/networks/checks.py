@@ -16,6 +16,8 @@ MOST_WEIGHTS = 2**25
 def numbers(name: str, value: Any) -> np.ndarray:
     if hasattr(value, "detach"):  # a torch tensor
         check_size(name, value.numel())
+        if value.is_quantized or value.is_meta:
+            raise InputError(f"{name} is a quantised or meta tensor; give plain floats")
         value = value.detach().cpu().to_dense()
         value = (value.double() if value.is_floating_point() else value).numpy()
     elif hasattr(value, "toarray"):  # a scipy sparse matrix

@@ -15,9 +15,10 @@ from rootfence.networks.dense import lower_dense
 from rootfence.networks.factored import Loop, lower_factored, network_loop
 from rootfence.networks.layer import Bounds, Layer, Orbit
 from rootfence.networks.model import counted, numbered
+from rootfence.networks.right_side import add_right_side, right_side_range
 from rootfence.networks.structure import SMALLEST_STRUCTURED, lift_structured
 from rootfence.networks.twins import Twins, find_twins
-from rootfence.networks.wiring import ONE, Signal, Term, applied, each, reach, rows, scaled
+from rootfence.networks.wiring import ONE, Signal, applied
 from rootfence.system.builder import FormBuilder
 from rootfence.system.form import Lifted
 
@@ -203,31 +204,10 @@ class Network(Layer):
     def add_update(
         self, builder: FormBuilder, state: np.ndarray, below: Signal | None = None
     ) -> np.ndarray:
-        if self.form == "rate":
-            currents = self._add_currents(builder, Signal(state), below, self.gain())
-            return self.sigma.add_atoms(builder, currents).as_nodes(builder)
-        arguments = Signal(state, scale=self.gain()).as_nodes(builder)
-        return self._add_currents(builder, self.sigma.add_atoms(builder, arguments), below, None)
-
-    def _add_currents(
-        self, builder: FormBuilder, rates: Signal, below: Signal | None, factor: Ball | None
-    ) -> np.ndarray:
-        if self.V is None:
-            terms = [rates.through(Ball(self.W))]
-        else:
-            terms = [Term(rows(builder, [rates.through(Ball(self.V.T))]), Ball(self.U))]
-            if self.d is not None:
-                terms.append(each(rates.nodes, scaled(Ball(self.d), rates.scale)))
-        if below is not None:
-            terms.append(below.through(Ball(self.W_in)))
-        terms = [Term(nodes, scaled(weights, factor)) for nodes, weights in terms]
-        return rows(builder, terms, scaled(self.offset(), factor))
+        return add_right_side(self, builder, state, below)
 
     def state_bounds(self, below: tuple[float, float] | None = None) -> Bounds:
-        span = self.sigma.span
-        if self.form == "rate":
-            return np.full(self.size, span[0]), np.full(self.size, span[1])
-        return reach([(self.weights(), span)], self.offset()).bounds()
+        return right_side_range(self)
 
     def _loop(self, period: int) -> Loop | None:
         """The low-rank equations, where they apply and have fewer unknowns than the dense ones."""
