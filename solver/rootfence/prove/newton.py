@@ -105,7 +105,7 @@ def newton_step(form: Form, newton: Newton, precise: bool, deadline: np.ndarray)
     newton.steps[0] += 1
     if not _linearise(form, newton, precise):
         return IRREGULAR
-    if not eliminate(form, newton.forms, newton.solved, 1e-3, deadline):
+    if not eliminate(form, newton.forms, newton.solved, 0.0, deadline):
         return SINGULAR
     pivots = 0
     for row in range(len(form.equations)):

@@ -66,7 +66,7 @@ class Proof(NamedTuple):
 def new_proof(form: Form, agenda: Agenda | None = None) -> Proof:
     """A search lends its own agenda, and must have nothing noted on it when it asks for a proof."""
     found, trial = np.empty((2, *form.bounds.shape))
-    shown = np.count_nonzero(form.outputs < form.unknowns) == form.unknowns
+    shown = np.bincount(form.outputs, minlength=form.unknowns)[: form.unknowns].all()
     unique = np.empty((form.unknowns, 2))
     return Proof(new_newton(form), unique, found, trial, agenda or new_agenda(form), bool(shown))
 
@@ -138,17 +138,32 @@ def step_to_image(form: Form, newton: Newton, shrink: float) -> None:
 
 
 @kernel
+def _has_converged(newton: Newton) -> bool:
+    """Whether each radius is too small for curvature to matter, or is held up by rounding."""
+    size = 0.0
+    for centre in newton.centre:
+        size = max(size, min(abs(centre), 1.0))
+    for j in range(len(newton.centre)):
+        small = newton.radius[j] <= 1e-9 * (abs(newton.centre[j]) + size) + LEAST_RADIUS
+        if not small and spread_of(newton.solved, newton.solved.equation_of[j]) < 0.05:
+            return False
+    return True
+
+
+@kernel
 def refine(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
     """Iterate on tiny boxes until one maps into itself; `found` then encloses K's fixed point."""
-    newton = proof.newton
+    newton, enclosed = proof.newton, False
     for _ in range(_NEWTON_STEPS):
         if newton_step(form, newton, True, deadline) != SOLVED:
-            return False
+            break
         if worst_rows(form, newton.solved)[1] < 1.0:
             take_enclosure(form, proof)
-            return True
+            enclosed = True
+            if _has_converged(newton):
+                break
         step_to_image(form, newton, 4.0)
-    return False
+    return enclosed
 
 
 @kernel

@@ -9,6 +9,8 @@ from rootfence.compiled.kernel import kernel
 from rootfence.compiled.machine import expired
 from rootfence.compiled.reference import reference
 from rootfence.contract.affine import AffineForms, new_affine_forms
+from rootfence.contract.calculus import Calculus, new_calculus
+from rootfence.contract.componentwise import contract_componentwise
 from rootfence.contract.eliminate import Solved, eliminate, new_solved
 from rootfence.contract.hull import contract_hull, propagate
 from rootfence.contract.linear import LEAST_PIVOT, contract_linear
@@ -20,7 +22,7 @@ from rootfence.contract.tighten import narrow_to_polytope, tighten
 from rootfence.interval.arithmetic import midpoint
 from rootfence.interval.rounding import INF
 from rootfence.search.blame import Blame, assign_blame, new_blame, weigh_generators
-from rootfence.search.decide import can_split, is_closed, try_to_close
+from rootfence.search.decide import can_split, is_closed, is_unbounded, try_to_close
 from rootfence.search.findings import Count
 from rootfence.search.loop import Pruned, Stack, branch_and_prune
 from rootfence.search.workspace import Workspace
@@ -58,6 +60,7 @@ class Tools(NamedTuple):
     simplex: Simplex
     slices: Slices
     blame: Blame
+    calculus: Calculus
     order: np.ndarray
     widths: np.ndarray
     knob: np.ndarray
@@ -78,6 +81,7 @@ def new_tools(form: Form) -> Tools:
         new_simplex(lp),
         new_slices(form),
         new_blame(forms),
+        new_calculus(form),
         np.zeros(len(form.kind), np.int64),
         np.zeros(form.unknowns),
         knob,
@@ -132,13 +136,15 @@ def _remaining(work: Workspace, tools: Tools) -> float:
 
 
 @kernel
-def _spread(form: Form, solved: Solved) -> float:
+def _spread(work: Workspace, solved: Solved) -> float:
     """The greatest share of an unknown's width that the linear enclosure leaves."""
-    worst, pivots = 0.0, 0
+    form, worst, pivots = work.form, 0.0, 0
+    for j in range(form.unknowns):
+        pivots += solved.equation_of[j] < 0 and not can_split(work, j)
     for row in range(len(form.equations)):
         if solved.pivot[row] >= 0:
             worst, pivots = max(worst, solved.norm[row] + solved.error[row]), pivots + 1
-    return worst if pivots == min(form.unknowns, len(form.equations)) else INF
+    return worst if pivots >= min(form.unknowns, len(form.equations)) else INF
 
 
 @kernel
@@ -169,6 +175,11 @@ def _prune(work: Workspace, tools: Tools) -> Pruned:
     has_lp = len(tools.lp.node) > 0 and knob[7] > 0
     if not contract_hull(form, agenda, ranges, int(knob[10])):
         return Pruned.CLOSED
+    if is_unbounded(work) and not (
+        contract_componentwise(form, ranges, tools.calculus)
+        and contract_hull(form, agenda, ranges, int(knob[10]))
+    ):
+        return Pruned.CLOSED
     _remaining(work, tools)
     for _ in range(100):
         work.harvest.counts[Count.GRADIENT_EVALUATIONS.value] += 1
@@ -178,7 +189,7 @@ def _prune(work: Workspace, tools: Tools) -> Pruned:
             return Pruned.OPEN
         if not contract_linear(form, agenda, forms, solved, ranges):
             return Pruned.CLOSED
-        spread = _spread(form, solved)
+        spread = _spread(work, solved)
         weigh_generators(form, forms, solved, tools.lp.node, tools.blame, knob)
         assign_blame(form, forms, relaxation, tools.blame, knob)
         if has_lp and spread > knob[11] and not _tighten(work, tools):
@@ -186,7 +197,7 @@ def _prune(work: Workspace, tools: Tools) -> Pruned:
         if knob[16] and not propagate(form, agenda, ranges, int(knob[10])):
             return Pruned.CLOSED
         underdetermined = len(form.equations) < form.unknowns
-        if spread < (1.5 if underdetermined else knob[11]) and is_closed(try_to_close(work, False)):
+        if (underdetermined or spread < knob[11]) and is_closed(try_to_close(work, False)):
             return Pruned.CLOSED
         if _remaining(work, tools) > knob[6]:
             if knob[14] > 0 and not _shave(work, tools):

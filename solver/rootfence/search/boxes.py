@@ -12,6 +12,7 @@ from rootfence.system.form import Form, Lifted
 SHARE = 0
 TAG = 1
 FIRST_BOUND = 2
+TAIL = -1.0  # the tag of the rows that `rootfence.search.tails` describes
 
 
 def searched_form(lifted: Lifted) -> Form:
@@ -39,7 +40,7 @@ def well_formed(lifted: Lifted, boxes: np.ndarray) -> bool:
     lower, upper = np.moveaxis(ranges_of(boxes), 2, 0)
     header = boxes[:, :FIRST_BOUND]
     ordered = (lower <= upper) & (lower < np.inf) & (upper > -np.inf)
-    return bool(ordered.all() and ((header >= 0) & (header < 2**31)).all())
+    return bool(ordered.all() and ((header >= (0, TAIL)) & (header < 2**31)).all())
 
 
 def shown_nodes(form: Form) -> np.ndarray:
@@ -47,7 +48,7 @@ def shown_nodes(form: Form) -> np.ndarray:
     return np.concatenate([np.arange(form.unknowns), form.outputs])
 
 
-def ranges_from_sieve(form: Form, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+def ranges_within(form: Form, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """The ranges of a form's nodes, as far as bounds on its unknowns and its own bounds say."""
     ranges = np.tile(form.bounds, (len(lower), 1, 1))
     unknowns = ranges[:, : form.unknowns]
@@ -57,10 +58,11 @@ def ranges_from_sieve(form: Form, lower: np.ndarray, upper: np.ndarray) -> np.nd
 
 def shown_bounds(lifted: Lifted, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bounds on the solutions in these boxes and in their mirror images, as findings have them."""
-    ranges = ranges_of(boxes)
+    is_tail = boxes[:, TAG, None, None] == TAIL
+    ranges = np.where(is_tail, searched_form(lifted).bounds, ranges_of(boxes))
     if lifted.sieve is not None:
         unknowns = ranges[:, lifted.sieve.outputs]
-        ranges = ranges_from_sieve(lifted.form, unknowns[..., 0], unknowns[..., 1])
+        ranges = ranges_within(lifted.form, unknowns[..., 0], unknowns[..., 1])
     lower, upper = np.moveaxis(ranges[:, shown_nodes(lifted.form)], 2, 0)
     if lifted.odd:
         return np.concatenate([lower, -upper]), np.concatenate([upper, -lower])

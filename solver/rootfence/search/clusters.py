@@ -12,6 +12,7 @@ from rootfence.interval.arithmetic import hull
 from rootfence.system.evaluate import interval_at, set_interval
 
 _CLUSTERS = 32
+_WIDEST = 4.0  # so that an unbounded box has a width too
 _BOXES_A_DOUBLING = 256
 _BOXES_AT_FULL_DETAIL = 1024
 
@@ -37,14 +38,14 @@ def _width(ranges: np.ndarray, unknowns: int) -> float:
     for j in range(unknowns):
         size = max(1.0, ranges[j, 0], -ranges[j, 1])
         width = max(width, (ranges[j, 1] - ranges[j, 0]) / size)
-    return min(width, 1e300)
+    return min(width, _WIDEST)
 
 
 @kernel
 def _is_near(clusters: Clusters, cluster: int, ranges: np.ndarray) -> bool:
     """Within the cluster's own extent of its hull, so that gaps do not break a cluster up."""
     box = clusters.hull[cluster]
-    reach = min(_width(box, len(box)), 64.0 * max(clusters.grain[cluster], 1e-9))
+    reach = min(_width(box, len(box)), 64.0 * max(clusters.grain[cluster], 1e-9), 0.01)
     for j in range(len(box)):
         margin = max(reach, 1e-9) * max(1.0, ranges[j, 0], -ranges[j, 1])
         if ranges[j, 0] > box[j, 1] + margin or ranges[j, 1] < box[j, 0] - margin:

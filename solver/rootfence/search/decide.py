@@ -25,6 +25,19 @@ def can_split(work: Workspace, node: int) -> bool:
 
 
 @kernel
+def widest_unknown(work: Workspace) -> float:
+    widest = 0.0
+    for j in range(work.form.unknowns):
+        widest = max(widest, work.ranges[j, 1] - work.ranges[j, 0])
+    return widest
+
+
+@kernel
+def is_unbounded(work: Workspace) -> bool:
+    return widest_unknown(work) == INF
+
+
+@kernel
 def try_to_close(work: Workspace, last_chance: bool) -> Verdict:
     """Run the prover on the box in hand, and record what it decides; see `is_closed`.
 
@@ -60,9 +73,7 @@ def is_closed(verdict: Verdict) -> bool:
 @kernel
 def give_up(work: Workspace, verdict: Verdict, coarsened: bool) -> None:
     """Report the box in hand, with the likeliest reason why the prover gave this verdict."""
-    form, widest = work.form, 0.0
-    for j in range(form.unknowns):
-        widest = max(widest, work.ranges[j, 1] - work.ranges[j, 0])
+    widest = widest_unknown(work)
     if widest == INF:
         reason = Reason.UNBOUNDED
     elif verdict == Verdict.STRADDLING:

@@ -17,7 +17,7 @@ from rootfence.compiled.machine import expired, now
 from rootfence.prove.roots import Verdict
 from rootfence.search.boxes import FIRST_BOUND, SHARE, TAG
 from rootfence.search.clusters import is_below_grain
-from rootfence.search.decide import give_up, is_closed, try_to_close
+from rootfence.search.decide import give_up, is_closed, is_unbounded, try_to_close
 from rootfence.search.findings import Count
 from rootfence.search.workspace import Workspace
 
@@ -88,7 +88,7 @@ def _step(
         if expired(work.deadline):
             _push(work, stack, share)
             return
-        if coarsened or not splittable or verdict == Verdict.SINGULAR:
+        if coarsened or not splittable or verdict == Verdict.SINGULAR or is_unbounded(work):
             give_up(work, verdict, coarsened)
             return
     _bisect(work, stack, share, node, cut)

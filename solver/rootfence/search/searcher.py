@@ -1,6 +1,7 @@
 """The unit of work: advance some boxes for about so long."""
 
 import importlib
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +9,19 @@ import numpy as np
 from rootfence.compiled.kernel import load
 from rootfence.compiled.machine import clock
 from rootfence.interval.rounding import check_environment
-from rootfence.search.boxes import SHARE, boxes_of, ranges_from_sieve, searched_form
+from rootfence.search.boxes import SHARE, TAG, TAIL, boxes_of, ranges_within, searched_form
 from rootfence.search.findings import Findings, Pieces, Regions, Roots, joined, no_findings
 from rootfence.search.harvest import take
 from rootfence.search.loop import Stack
 from rootfence.search.settings import Settings
 from rootfence.search.settle import merged_regions
+from rootfence.search.tails import ordinary_boxes, packed, unpacked
 from rootfence.search.workspace import new_workspace
 from rootfence.system.form import Form, Lifted
+from rootfence.system.homogeneous import homogeneous_form
 
 _SPARE_ROWS = 32
+_LEFTOVER_SHARE = 1e-9  # of the boxes lent, for what a sieve or a tail hands on
 
 
 class Advance(NamedTuple):
@@ -31,7 +35,7 @@ class FormSearcher:
     def __init__(self, form: Form, settings: Settings, deadline: np.ndarray) -> None:
         strategy = importlib.import_module(f"rootfence.search.{settings.strategy}")
         self._kernel, self._tools = strategy.advance, strategy.new_tools(form)
-        self._work = new_workspace(form, settings, deadline)
+        self.form, self._work = form, new_workspace(form, settings, deadline)
 
     def load(self) -> None:
         stack = Stack(np.empty((0, 0)), np.zeros(1, np.int64))
@@ -57,7 +61,6 @@ class Searcher:
         self._lifted, self._settings = lifted, settings
         self._deadline, self._stopped = np.zeros(1), False
         self._searcher = FormSearcher(searched_form(lifted), settings, self._deadline)
-        self._exact: FormSearcher | None = None
 
     def load(self) -> None:
         """Load or compile the kernels now."""
@@ -77,32 +80,62 @@ class Searcher:
         self._deadline[0] = stop_at
         if self._stopped:
             self._deadline[0] = 0.0
-        pause_at = clock() + seconds
-        if self._lifted.sieve is None:
-            findings, left = self._searcher.advance(boxes, pause_at)
-        else:
-            findings, left = self._sift(self._lifted.sieve, boxes, pause_at)
+        pause_at, is_tail = clock() + seconds, boxes[:, TAG] == TAIL
+        if is_tail.any():
+            tails, boxes = boxes[is_tail], boxes[~is_tail]
+            if len(boxes):
+                findings, left = self._advance_ordinary(boxes, pause_at)
+                return Advance(findings, np.concatenate([tails, left]))
+            return self._advance_tails(tails, pause_at)
+        return self._advance_ordinary(boxes, pause_at)
+
+    def _advance_ordinary(self, boxes: np.ndarray, pause_at: float) -> Advance:
+        findings, left = self._searcher.advance(boxes, pause_at)
+        if self._lifted.sieve is not None:
+            findings, unfinished = self._decide_sifted(self._lifted.sieve, findings)
+            unfinished[:, SHARE] = _LEFTOVER_SHARE * boxes[:, SHARE].sum()
+            left = np.concatenate([left, unfinished])
         return Advance(_with_mirror_images(findings) if self._lifted.odd else findings, left)
 
-    def _sift(self, sieve: Form, boxes: np.ndarray, pause_at: float) -> Advance:
-        """Advance the sieve, and search in the exact form whatever the sieve did not exclude."""
+    @cached_property
+    def _exact(self) -> FormSearcher:
+        return FormSearcher(self._lifted.form, self._settings, self._deadline)
+
+    def _decide_sifted(self, sieve: Form, sifted: Findings) -> Advance:
+        """Search in the exact form whatever the sieve did not exclude."""
         form, count = self._lifted.form, sieve.unknowns
-        sifted, left = self._searcher.advance(boxes, pause_at)
-        parts = [no_findings(form.unknowns, len(form.outputs))._replace(counts=sifted.counts)]
-        lower, upper = (np.concatenate([table[side] for table in sifted[:3]]) for side in (0, 1))
-        spots = merged_regions(Regions(lower, upper, np.zeros(len(lower), np.int64)), count)
-        for low, high in zip(spots.lower[:, None], spots.upper[:, None], strict=True):
+        parts, left = [self._counts_only(sifted)], [np.empty((0, *sieve.bounds.shape))]
+        spots = _not_excluded(sifted, count)
+        for lower, upper in zip(spots.lower[:, None], spots.upper[:, None], strict=True):
             if clock() < self._deadline[0]:
-                self._exact = self._exact or FormSearcher(form, self._settings, self._deadline)
-                ranges = ranges_from_sieve(form, low[:, count:], high[:, count:])
+                ranges = ranges_within(form, lower[:, count:], upper[:, count:])
                 found, unfinished = self._exact.advance(boxes_of(ranges, 0.0), np.inf)
                 parts.append(found)
                 if not len(unfinished):
                     continue
-            ranges = ranges_from_sieve(sieve, low[:, :count], high[:, :count])
-            ranges[0, sieve.outputs] = np.column_stack([low[0, count:], high[0, count:]])
-            left = np.concatenate([left, boxes_of(ranges, 1e-9 * boxes[:, SHARE].sum())])
-        return Advance(joined(parts), left)
+            left.append(ranges_within(sieve, lower[:, :count], upper[:, :count]))
+        return Advance(joined(parts), boxes_of(np.concatenate(left), 0.0))
+
+    @cached_property
+    def _at_infinity(self) -> FormSearcher:
+        return FormSearcher(homogeneous_form(self._searcher.form), Settings(), self._deadline)
+
+    def _advance_tails(self, tails: np.ndarray, pause_at: float) -> Advance:
+        form, searcher = self._searcher.form, self._at_infinity
+        found, left = searcher.advance(unpacked(searcher.form, tails), pause_at)
+        spots = _not_excluded(found, searcher.form.unknowns)
+        share = _LEFTOVER_SHARE * tails[:, SHARE].sum()
+        returned = ordinary_boxes(form, spots.lower, spots.upper, share)
+        return Advance(self._counts_only(found), np.concatenate([packed(form, left), returned]))
+
+    def _counts_only(self, findings: Findings) -> Findings:
+        form = self._lifted.form
+        return no_findings(form.unknowns, len(form.outputs))._replace(counts=findings.counts)
+
+
+def _not_excluded(findings: Findings, unknowns: int) -> Regions:
+    lower, upper = (np.concatenate([table[side] for table in findings[:3]]) for side in (0, 1))
+    return merged_regions(Regions(lower, upper, np.zeros(len(lower), np.int64)), unknowns)
 
 
 def _with_mirror_images(findings: Findings) -> Findings:

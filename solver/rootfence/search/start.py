@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from rootfence.search.boxes import boxes_of, searched_form
+from rootfence.search.boxes import ranges_of, searched_form
 from rootfence.search.settings import Settings
+from rootfence.search.tails import core_and_tail
 from rootfence.system.form import Lifted
 
 
@@ -14,4 +15,6 @@ def starting_boxes(lifted: Lifted, settings: Settings, stop_at: float = np.inf) 
     if lifted.odd:
         node = form.leading[0] if len(form.leading) else 0
         ranges[node, 0] = max(ranges[node, 0], 0.0)
-    return boxes_of(ranges[None][: int((ranges[:, 0] <= ranges[:, 1]).all())], 1.0)
+    boxes = core_and_tail(form, ranges)
+    lower, upper = ranges_of(boxes).transpose(2, 0, 1)
+    return boxes[(lower <= upper).all(axis=1)]
