@@ -118,7 +118,7 @@ def flipping_gated(kind):
 MODELS = {
     **{
         f"{name}-{form}": dense(
-            1 if name in ("relu", "softplus") else 2, activation=name, form=form, beta=1.3
+            2 if ACTIVATIONS[name].odd else 1, activation=name, form=form, beta=1.3
         )
         for name in ACTIVATIONS
         for form in ("rate", "current")
