@@ -84,9 +84,9 @@ def random_expression(generator, numbers, functions):
     return pool[-1]
 
 
-def compare(expression, point):
+def compare(expression, point, unknowns=(x, y, z)):
     """Whether the user's expression and the form are defined, and their values."""
-    system = System([expression], variables=[x, y, z])
+    system = System([expression], variables=unknowns)
     record, form = system.record(), system.lift().form
     with ctx.workprec(400):
         written, lifted = written_values(record, point), lifted_values(form, point)
@@ -248,3 +248,33 @@ def test_deep_and_much_reused_expressions_stay_linear_in_size():
         nested, doubled = fn.sin(nested) + 1, (doubled + doubled) / 2
     form = System([nested, doubled, v.cumsum() - 1, v.prod()]).lift().form
     assert len(form.operand) < 150_000
+
+
+def test_rewritten_polynomials_keep_their_value():
+    generator = random.Random(3)
+    numbers = [1, -1, 2, -3, 5, "0.1", "-7/3", 2.5, pi]
+    a, b, c = (variable(name, -9, 9) for name in "abc")
+
+    def polynomial(base, depth):
+        first, second = (constant(generator.choice(numbers)) for _ in range(2))
+        inner = polynomial(base, depth - 1) if depth else generator.choice([1, base, base + c])
+        return first + second * base ** generator.choice([1, 1, 1, 2, -1]) * inner
+
+    for _ in range(1500):
+        bases = generator.choices([a, b, fn.sin(a), a + 1, a * b], k=generator.randint(1, 3))
+        expression = sum(polynomial(base, generator.randint(0, 2)) for base in bases)
+        point = [generator.uniform(0.5, 2) for _ in range(3)]
+        _, written, lifted = compare(expression, point, [a, b, c])
+        assert lifted.overlaps(written) and lifted.rad() < 1e-9, (expression, point)
+
+
+def test_a_polynomial_becomes_a_centred_power():
+    for polynomial, shift in [(x * (3 - 2 * x) + 1, -0.75), (x * (x * (x - 6) + 1) + 2, -2)]:
+        form = System([polynomial]).lift().form
+        assert form.kind.tolist() == [Kind.UNKNOWN, Kind.AFFINE, Kind.INTEGER_POWER, Kind.AFFINE]
+        assert form.constant[1].tolist() == [shift, shift]
+
+
+def test_centring_keeps_small_constants_and_shared_powers():
+    assert count(Kind.AFFINE, x**2 + x - 1e-20) == 1
+    assert count(Kind.INTEGER_POWER, x**2 + x - 1, x**2 + 3 * x - y - 1) == 1

@@ -20,6 +20,7 @@ from rootfence.system.lowering.coefficients import (
 )
 from rootfence.system.lowering.nodes import NodeWriter
 from rootfence.system.lowering.products import ProductPlanner
+from rootfence.system.lowering.rewriting import tightened
 from rootfence.system.lowering.terms import ONE, Sum, Terms, add_term
 
 
@@ -38,8 +39,11 @@ def lower(graph: Graph) -> Form:
     terms = algebra.terms
     equations: list[Sum] = []
     ranges: list[_Range] = []
-    for node, relation in graph.constraints:
-        total = added_up(algebra.values[node])
+    bounded = not any(None in domain for domain in graph.variables)
+    totals = [added_up(algebra.values[node]) for node, _ in graph.constraints]
+    for total, (_, relation) in zip(
+        tightened(terms, totals, bounded), graph.constraints, strict=True
+    ):
         if relation != "==":
             ranges.append(_inequality(terms, total, strict=relation == "<"))
         elif total:
