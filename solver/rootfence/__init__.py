@@ -31,6 +31,8 @@ class _CallablePackage(ModuleType):
     def __call__(self) -> Any:
         return _exported(self.__name__.rpartition(".")[2])
 
+    __wrapped__ = __call__  # where `inspect` and editors look for the signature
+
 
 class _LazyPackage(ModuleType):
     def __getattr__(self, name: str) -> Any:

@@ -7,8 +7,14 @@ from rootfence.api.solve import fibers as fibers
 from rootfence.api.solve import resume as resume
 from rootfence.api.solve import solve as solve
 from rootfence.api.sweep import sweep as sweep
+from rootfence.check.digits import refine as refine
+from rootfence.check.report import CheckReport as CheckReport
+from rootfence.check.results import check as check
 from rootfence.errors import CrossCheckError as CrossCheckError
 from rootfence.errors import InputError as InputError
+from rootfence.fibers.report import CrossCheckReport as CrossCheckReport
+from rootfence.fibers.trace import Fiber as Fiber
+from rootfence.fibers.trace import trace_fiber as trace_fiber
 from rootfence.formats.load import load as load
 from rootfence.formats.npz import save_network as save_network
 from rootfence.formats.result_files import load_result as load_result
@@ -16,6 +22,8 @@ from rootfence.networks.architectures import hamming_network as hamming_network
 from rootfence.networks.architectures import multilayer_network as multilayer_network
 from rootfence.networks.cycles import Cycles as Cycles
 from rootfence.networks.eigensystem import eigensystem as eigensystem
+from rootfence.networks.eigensystem import eigenvalues as eigenvalues
+from rootfence.networks.eigensystem import jacobian as jacobian
 from rootfence.networks.gated import GRU as GRU
 from rootfence.networks.gated import LSTM as LSTM
 from rootfence.networks.network import Network as Network

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -55,6 +56,15 @@ def test_an_undecided_region_gets_its_remedy_and_exit_status_3(run):
     assert done.status == 3
     assert "Singular: " in done.out
     assert done.out.endswith("any other solution lies in 1 undecided region.\n")
+
+
+def test_digits_and_eigenvalues_come_before_the_last_sentence(run):
+    done = run("solve two.npz --workers 1 --digits 30 --eigenvalues")
+    with mpmath.workdps(40):
+        root = mpmath.findroot(lambda x: mpmath.tanh(2 * x) - x, 1)
+    assert f"x2 = {mpmath.nstr(root, 30, strip_zeros=False)}" in done.out
+    assert "Root 5: 2 2" in done.out
+    assert done.out.endswith("5 unstable.\n")
 
 
 def test_orbits_are_grouped(run):
@@ -126,6 +136,8 @@ def test_the_demo_prints_both_tables(run):
         ("solve two.npz --eps 0", "eps"),
         ("solve two.npz --period 0", "period"),
         ("solve two.npz --strategy best", "strategy"),
+        ("solve endless.npz --digits 0", "digits"),
+        ("solve double.bch --eigenvalues", "network"),
         ("solve double.bch --period 2", "networks only"),
         ("solve endless.npz --out result.xlsx", ".json or .csv or .npz"),
         ("solve endless.npz --out nowhere/result.json", "cannot write"),

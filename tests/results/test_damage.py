@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import rootfence as rf
-from problem_samples import bistable, chaotic, ghost, half_done
+from problem_samples import bistable, ghost, half_done
 from rootfence.formats.result_files import from_json, to_json
 
 ROUNDS = int(os.environ.get("ROOTFENCE_FUZZ_ROUNDS", "250"))
@@ -23,7 +23,7 @@ def system():
 
 
 SAMPLES = {
-    "network": lambda: half_done(chaotic(8)),
+    "network": lambda: half_done(bistable(3, b=0.1)),
     "system": lambda: half_done(system()),
     "cycles": lambda: rf.solve(bistable(1), period=2, workers=1),
     "sweep": lambda: rf.sweep(bistable(1), inputs=[0, 1], workers=1),
@@ -96,7 +96,7 @@ def test_other_files_are_refused(text, cause):
 
 
 def test_a_result_cannot_claim_more_than_it_holds():
-    document = json.loads(to_json(half_done(chaotic(8))))
+    document = json.loads(to_json(half_done(bistable(3, b=0.1))))
     for change in ({"status": "complete"}, {"status": "complete", "pending": 0}, {"state": None}):
         with pytest.raises(rf.InputError, match="damaged"):
             from_json(json.dumps(document | change).encode())

@@ -60,7 +60,7 @@ def test_the_state_of_every_model_passes_the_reader(name):
 
 
 def test_a_sieve_is_stored_too():
-    patterns = np.random.default_rng(0).choice([-1.0, 1.0], (2, 80))
+    patterns = np.random.default_rng(0).normal(size=(2, 80))
     network = rf.Network((patterns.T @ patterns / 40).astype(np.float32))
     begun = rf.solve(network, time_limit=0)
     assert begun.continuation.lifted.sieve is not None

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from rootfence.results.result import Result
+from rootfence.results.slow import SlowPoints
 from rootfence.results.sweep import Sweep
 
 CHECKPOINT_SECONDS = 30.0
@@ -34,7 +35,7 @@ class Checkpoints:
         if first:
             log.warning("keeping a checkpoint in %s", self.path)
 
-    def write(self, result: Result | Sweep) -> None:
+    def write(self, result: Result | Sweep | SlowPoints) -> None:
         self.path = self.path or _fresh_path()
         result.save(self.path)
         self.written = True

@@ -31,12 +31,6 @@ def checked_problem(problem: Any, period: int | None = None) -> Problem:
     return problem if period is None else Cycles(problem, period)
 
 
-def checked_model(problem: Any, purpose: str) -> Model:
-    if not is_model(checked_problem(problem)):
-        raise InputError(f"{purpose} needs a network, and this is a general system")
-    return problem
-
-
 def choice(name: str, value: Any, choices: Collection[str]) -> Any:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r:.40}")

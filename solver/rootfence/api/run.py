@@ -1,16 +1,18 @@
 """One run, from the loaded problem to the finished result."""
 
-import importlib.util
+import importlib
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from rootfence.api.assembly import assembled
 from rootfence.api.checkpoints import log
-from rootfence.api.options import is_model
+from rootfence.api.options import CrossChecking, is_model
 from rootfence.api.running import Running
 from rootfence.compiled.machine import clock
+from rootfence.fibers.crosscheck import CrossCheck, FiberHunt
+from rootfence.fibers.verdict import NOT_EXAMINED
+from rootfence.networks.stability import unstable_directions
 from rootfence.results.boxes import UNKNOWN
 from rootfence.results.result import Result, Stats
 from rootfence.search.findings import Roots, no_findings, rows, stacked
@@ -23,7 +25,8 @@ from rootfence_workers import engine
 from rootfence_workers.engine import Outcome, State
 from rootfence_workers.limits import Limits
 
-NOT_EXAMINED = -2
+Errands = CrossCheck | FiberHunt
+
 _STABILITY_GRACE_SECONDS = 0.5
 """How long stability may go on after the time limit or an interruption."""
 _STABILITY_BATCH_WORK = 50_000_000
@@ -47,6 +50,9 @@ class Run:
     def __init__(
         self, problem: Problem, settings: Settings, running: Running, earlier: Result | None = None
     ) -> None:
+        # Importing kernels is part of loading them, which is not on the clock.
+        for module in ("searcher", settings.strategy):
+            importlib.import_module(f"rootfence.search.{module}")
         self._limits = Limits(running.time_limit, running.stop)
         self.problem, self.settings, self._running = problem, settings, running
         self._earlier = earlier
@@ -65,9 +71,9 @@ class Run:
     def seconds_left(self) -> float:
         return max(0.0, self._limits.seconds_left())
 
-    def search(self, errands: Any = None, *, errands_alone: bool = False) -> Result:
-        """`errands` is a `CrossCheck` or a `FiberHunt`. If they run alone, all stays pending."""
-        running = self._running
+    def search(self, errands: Errands | None = None) -> Result:
+        """A `FiberHunt` runs alone, and all boxes stay pending."""
+        running, errands_alone = self._running, isinstance(errands, FiberHunt)
         set_aside = self.start.boxes if errands_alone else self.start.boxes[:0]
 
         def whole(outcome: Outcome) -> State:
@@ -102,7 +108,7 @@ class Run:
         self._recall_stability(findings.roots, directions)
         return self._result(State(state.boxes, findings), directions, outcome)
 
-    def _finish(self, state: State, outcome: Outcome, errands: Any) -> Result:
+    def _finish(self, state: State, outcome: Outcome, errands: Errands | None) -> Result:
         findings = settle(state.findings, self.settings)
         if errands is None:
             directions, report = np.full(len(findings.roots.lower), NOT_EXAMINED), None
@@ -138,8 +144,6 @@ class Run:
         waiting = np.flatnonzero(directions == NOT_EXAMINED)
         if not (is_model(self.problem) and self.familiar and len(waiting)):
             return
-        from rootfence.networks.stability import unstable_directions
-
         limits = self._limits
         size = min(
             _STABILITY_BATCH_WORK // self.lifted.form.unknowns**3 + 1, _LARGEST_STABILITY_BATCH
@@ -160,17 +164,17 @@ class Run:
 
 
 def searched(
-    problem: Problem, settings: Settings, cross_check: Any, earlier: Result | None, running: Running
+    problem: Problem,
+    settings: Settings,
+    cross_check: CrossChecking,
+    earlier: Result | None,
+    running: Running,
 ) -> Result:
     """A whole run of the search, with the cross-check beside it."""
     run = Run(problem, settings, running, earlier)
     if not run.familiar:
         log.warning("another version began this search: it goes on without stability and fibers")
         return run.search()
-    if cross_check == "off" or not importlib.util.find_spec("rootfence.fibers.crosscheck"):
-        return run.search()
-    from rootfence.fibers.crosscheck import CrossCheck
-
     witness = CrossCheck(
         problem,
         run.lifted,

@@ -11,8 +11,9 @@ from rootfence.api import options as checks
 from rootfence.api.run import Run, searched
 from rootfence.api.running import Running
 from rootfence.errors import InputError
-from rootfence.networks.cycles import Cycles
+from rootfence.networks.layer import Layer
 from rootfence.networks.slow import SlowStates
+from rootfence.networks.stacked import Stacked
 from rootfence.results.boxes import Box, BoxList, middle
 from rootfence.results.result import Result
 from rootfence.results.slow import Holding, SlowPoints, SlowRegion
@@ -50,9 +51,9 @@ def slow_points(
     The cover is refined until its boundary boxes are `eps` wide: by default delta / 8, or what
     their number allows. Whenever it stops, the finest whole cover so far is returned.
     """
-    states = SlowStates(checks.checked_model(model, "slow points"), checks.positive("delta", delta))
-    if isinstance(model, Cycles):
-        raise InputError("slow points belong to a network, not to its cycles")
+    if not isinstance(model, Layer | Stacked):
+        raise InputError(f"slow points need a network, not {type(model).__name__}")
+    states = SlowStates(model, checks.positive("delta", delta))
     if len(states.variables) > MOST_STATE_VARIABLES:
         raise InputError(
             f"slow points are limited to {MOST_STATE_VARIABLES} state variables, "

@@ -10,6 +10,7 @@ from rootfence.api.options import CrossChecking, Strategy
 from rootfence.api.run import Run, searched
 from rootfence.api.running import Running, RunOptions, with_checkpoints
 from rootfence.errors import InputError
+from rootfence.fibers.crosscheck import FiberHunt
 from rootfence.results.result import Result
 from rootfence.results.sweep import Sweep
 from rootfence.search.settings import Settings
@@ -103,8 +104,6 @@ def fibers(
 
     The other options are those of `solve`.
     """
-    from rootfence.fibers.crosscheck import FiberHunt
-
     problem = checks.checked_problem(problem, period)
     step = checks.choice("step", step, ("adaptive", "theorem"))
     count = None if count is None else checks.whole("count", count, 1)
@@ -113,6 +112,6 @@ def fibers(
     def walk(running: Running) -> Result:
         run = Run(problem, Settings(), running)
         hunt = FiberHunt(problem, run.lifted, step=step, count=count, seed=seed)
-        return run.search(hunt, errands_alone=True)
+        return run.search(hunt)
 
     return with_checkpoints(walk, **options)

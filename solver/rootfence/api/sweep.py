@@ -49,7 +49,7 @@ def sweep(
     channel. The other options are those of `solve`; the time limit is for the whole sweep, and is
     shared out so that one hard value cannot starve the others.
     """
-    parameter, values = _checked_values(checks.checked_model(model, "a sweep"), inputs, gains)
+    parameter, values = _checked_values(checks.checked_problem(model), inputs, gains)
     problem, settings = (
         checks.checked_problem(model, period),
         checks.checked_settings(eps, strategy),
@@ -60,6 +60,8 @@ def sweep(
 
 
 def _checked_values(model: Any, inputs: Any, gains: Any) -> tuple[Parameter, np.ndarray]:
+    if not checks.is_model(model):
+        raise InputError("a sweep needs a network, and this is a general system")
     if (inputs is None) == (gains is None):
         raise InputError("a sweep needs either inputs or gains")
     if gains is not None and not isinstance(model, Network):

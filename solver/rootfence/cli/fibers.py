@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from rootfence.cli import options as shared
+from rootfence.cli.details import check_details, detail_options
 from rootfence.cli.running import check_outputs, run_options, run_search
 
 
 @click.command()
 @click.argument("file", type=shared.FILE)
 @run_options
+@detail_options
 @click.option(
     "--step",
     type=click.Choice(["adaptive", "theorem"]),
@@ -30,6 +32,7 @@ def command(file: Path, **options: Any) -> int:
     """
     check_outputs(options, [file])
     problem = shared.load_problem(file, options)
+    check_details(problem, options)
     from rootfence.api.solve import fibers
 
     return run_search(partial(fibers, problem), options)

@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from rootfence.cli import options as shared
+from rootfence.cli.details import check_details, detail_options
 from rootfence.cli.running import check_outputs, run_options, run_search
 
 
 @click.command()
 @click.argument("file", type=shared.FILE)
 @run_options
+@detail_options
 @shared.settings_options
 @shared.cross_check_option
 @shared.period_option
@@ -25,6 +27,7 @@ def command(file: Path, **options: Any) -> int:
     """
     check_outputs(options, [file])
     problem = shared.load_problem(file, options)
+    check_details(problem, options)
     from rootfence.api.solve import solve
 
     return run_search(partial(solve, problem), options)

@@ -53,12 +53,14 @@ def from_json(text: bytes, source: str = "the result") -> Any:
         stored = orjson.loads(text.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         raise InputError(f"{source} is not a whole .json result of rootfence ({error})") from None
-    if not isinstance(stored, dict) or "format" not in stored or "problem" not in stored:
+    if not isinstance(stored, dict) or "format" not in stored:
         raise InputError(f"{source} is not a result of rootfence")
     if stored["format"] != FORMAT:
         raise InputError(
             f"{source} is in format {stored['format']!r:.20}, and this version reads {FORMAT}"
         )
+    if "problem" not in stored:
+        raise InputError(f"{source} is not the result of a search: it holds no problem")
     try:
         return _answer(stored)
     except KeyError as error:

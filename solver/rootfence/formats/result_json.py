@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rootfence.fibers.report import CrossCheckReport
 from rootfence.formats.result_state import read_state, write_state
 from rootfence.formats.result_values import (
     Json,
@@ -104,7 +105,7 @@ def read_result(stored: Json, problem: Problem) -> Result:
         pending_boxes=BoxList(*read_bounds(stored["pending_boxes"], width)),
         settings=_read_settings(stored["settings"]),
         stats=read_plain(Stats, stored["stats"]),
-        cross_check=_read_report(report) if report else None,
+        cross_check=read_plain(CrossCheckReport, report) if report else None,
         continuation=None if state is None else read_state(state, roots, pending),
         interrupted=stored["interrupted"] is True,
     )
@@ -159,9 +160,3 @@ def _read_settings(stored: Json) -> Settings:
     require(settings.strategy in ("auto", "hiba"), "the strategy is unknown")
     require(settings.eps is None or settings.eps > 0, "'eps' is not positive")
     return settings
-
-
-def _read_report(stored: Json) -> Any:
-    from rootfence.fibers.report import CrossCheckReport
-
-    return read_plain(CrossCheckReport, stored)

@@ -9,6 +9,7 @@ import numpy as np
 from rootfence.formats.result_values import Json, packed, require, unpacked, unpacked_bounds
 from rootfence.results.boxes import RootList
 from rootfence.results.result import Continuation
+from rootfence.search.boxes import well_formed
 from rootfence.search.findings import Count, Findings, Pieces, Reason, Regions, Roots
 from rootfence.system.form import Form, Lifted
 from rootfence.system.kinds import FIRST_UNARY, Kind
@@ -41,8 +42,6 @@ def write_state(state: Continuation) -> Json:
 
 
 def read_state(stored: Json, roots: RootList, pending: int) -> Continuation:
-    from rootfence.search.boxes import well_formed
-
     form = _read_form(stored["form"], roots.lower.shape[1])
     sieve = None if stored["sieve"] is None else _read_form(stored["sieve"], form.unknowns)
     require(isinstance(stored["odd"], bool), "'odd' is not true or false")

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rootfence.networks.model import Model
+from rootfence.networks.layer import Layer
+from rootfence.networks.stacked import Stacked
 from rootfence.networks.wiring import MINUS_ONE, each, new_builder, rows
 from rootfence.system.form import Form, Lifted
 
@@ -18,7 +19,7 @@ class SlowStates:
     slow states. A gated unit can also be slow far outside, where no trajectory from inside goes.
     """
 
-    model: Model
+    model: Layer | Stacked
     delta: float
 
     @property
@@ -47,7 +48,7 @@ class SlowStates:
         return builder.finish(state), velocity
 
     def lift(self) -> Lifted:
-        return Lifted(self.form_and_velocity()[0], odd=getattr(self.model, "odd", False))
+        return Lifted(self.form_and_velocity()[0], odd=self.model.odd)
 
     def record(self) -> dict[str, Any]:
         return {"type": "slow states", "model": self.model.record(), "delta": self.delta}
