@@ -135,3 +135,12 @@ def test_known_fixed_points_agree_with_numpy(shared, name):
     slopes = network.sigma.steepness * (1 - network.update(points) ** 2)
     values = np.linalg.eigvals(slopes[:, :, None] * network.W)
     assert (directions(network, points) == (abs(values) > 1).sum(axis=1)).all()
+
+
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_hebbian_weights_need_no_whole_jacobian(precision, monkeypatch):
+    patterns = np.ones((3, 400))
+    patterns[1, 200:] = patterns[2, -2:] = -1
+    network = Network(((patterns.T @ patterns - 3 * np.eye(400)) / 300).astype(precision))
+    monkeypatch.setattr("rootfence.networks.stability._LARGEST_DENSE", 0)
+    assert directions(network, np.zeros((1, 400))) == 2

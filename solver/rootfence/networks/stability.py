@@ -7,7 +7,6 @@ layer's own block is counted alone. Round a cycle, that block is the product ove
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,21 +19,17 @@ from rootfence.networks.gated import GRU, LSTM, Gated
 from rootfence.networks.layer import Bounds, Layer
 from rootfence.networks.model import Model
 from rootfence.networks.network import Network
-from rootfence.networks.sieve import remainder_bounds
-from rootfence.networks.spectrum import low_rank_factors
+from rootfence.networks.split_weights import split_weights
 from rootfence.networks.stacked import Stacked
 from rootfence.networks.wiring import scaled
-from rootfence.prove.low_rank_stability import LowRank, count_low_rank, sandwich
+from rootfence.prove.low_rank_stability import count_low_rank, sandwich
 from rootfence.prove.lyapunov import UNKNOWN
 from rootfence.prove.stability import count_unstable
 from rootfence.search.findings import Roots
 from rootfence.system.form import Lifted
 
 _BATCH_ENTRIES = 2**16  # of one array, so that memory is bounded and the clock is read often
-_SMALLEST_FACTORED = 64  # below this, looking for low rank in a dense W costs more than it saves
 _LARGEST_DENSE = 2048
-
-_factors: WeakKeyDictionary[Network, tuple[LowRank, np.ndarray | None] | None] = WeakKeyDictionary()
 
 
 class _Path(NamedTuple):
@@ -133,7 +128,7 @@ def _count_network(network: Network, arguments: list[Bounds], stop_at: float) ->
 
 
 def _count_factored(network: Network, arguments: list[Bounds], stop_at: float) -> np.ndarray:
-    counts, factors = np.full(len(arguments[0][0]), UNKNOWN), _factors_of(network)
+    counts, factors = np.full(len(arguments[0][0]), UNKNOWN), split_weights(network)
     cyclic = len(arguments) > 1
     if factors is None or (
         cyclic and (network.leaky or network.V is None or network.d is not None)
@@ -155,20 +150,6 @@ def _count_factored(network: Network, arguments: list[Bounds], stop_at: float) -
             diagonal, gain, weights, network.time == "continuous", stop_at
         )
     return counts
-
-
-def _factors_of(network: Network) -> tuple[LowRank, np.ndarray | None] | None:
-    """The weights as low rank and a diagonal, if they are large and have that form."""
-    if network.U is not None and network.V is not None:
-        return LowRank(network.U, network.V, np.zeros(network.size)), network.d
-    if network.W is None or network.size < _SMALLEST_FACTORED:
-        return None
-    if network not in _factors:
-        _factors[network] = None
-        if (guess := low_rank_factors(network.W)) is not None:
-            remainder, _ = remainder_bounds(Ball(network.W), guess)
-            _factors[network] = LowRank(guess.left, guess.right, remainder), guess.diagonal
-    return _factors[network]
 
 
 def _count_gated(
