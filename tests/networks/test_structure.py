@@ -47,6 +47,15 @@ def test_full_rank_gets_no_sieve():
         assert sieve is None or sieve.unknowns > 2
 
 
+def test_a_pattern_that_few_neurons_carry_is_found():
+    rare = np.zeros(600)
+    rare[[7, 400]] = 1.0
+    W = as_dense(low_rank(0, 600, diagonal=[-0.2])).W + np.outer(rare, rare)
+    factors = low_rank_factors(W)
+    assert factors.left.shape[1] <= 4
+    assert remainder_bounds(Ball(W), factors)[0].max() < 1e-10
+
+
 def test_the_remainder_is_bounded_in_exact_arithmetic():
     W = as_dense(low_rank(0, 70, diagonal=[0.2, -0.1])).W
     factors = low_rank_factors(W)

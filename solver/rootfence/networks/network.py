@@ -193,6 +193,11 @@ class Network(Layer):
             return total
         return total + (drive if self.W_in is None else drive @ self.W_in.T)
 
+    def arguments(self, states: np.ndarray, below: np.ndarray | None = None) -> np.ndarray:
+        """The argument of each neuron's atom, in plain floating point."""
+        currents = self.currents(states, below) if self.form == "rate" else states
+        return self.sigma.steepness * self.beta * currents
+
     def update(self, states: np.ndarray, below: np.ndarray | None = None) -> np.ndarray:
         if self.form == "rate":
             return self.sigma(self.currents(states, below), self.beta)
@@ -225,8 +230,7 @@ class Network(Layer):
     def block_of(
         self, states: np.ndarray, period: int, below: np.ndarray | None = None
     ) -> np.ndarray:
-        currents = self.currents(states, below) if self.form == "rate" else states
-        arguments = self.sigma.steepness * self.beta * currents
+        arguments = self.arguments(states, below)
         if (loop := self._loop(period)) is None:
             return arguments
         rates = states if self.form == "rate" else self.sigma(states, self.beta)

@@ -6,6 +6,7 @@ import numpy as np
 
 HIGHEST_RANK = 24
 _SAMPLE = 64
+_PROBES = 6
 _NOISE = 1e-5  # relative to the largest singular value; well above the rounding of float32
 _MOST_LEADING = 6
 _LARGEST_DECOMPOSED = 512
@@ -39,22 +40,27 @@ def low_rank_factors(weights: np.ndarray) -> Factors | None:
     size, random = len(weights), np.random.default_rng(0)
     order = random.permutation(size)
     parts = np.array_split(order, 3)
-    diagonal, rank = weights.diagonal().copy(), 0
+    diagonal, rank, highest = weights.diagonal().copy(), 0, min(size // 4, HIGHEST_RANK)
     for turn, own in enumerate(parts):
         rows, columns = parts[turn - 1][:_SAMPLE], parts[turn - 2][:_SAMPLE]
         block = weights[np.ix_(rows, columns)]
         rank = max(rank, np.linalg.matrix_rank(block, rtol=_NOISE))
-        if rank > min(size // 4, HIGHEST_RANK):
+        if rank > highest:
             return None
         across = weights[np.ix_(own, columns)] @ np.linalg.pinv(block, rtol=_NOISE)
         diagonal[own] -= np.einsum("ij,ji->i", across, weights[np.ix_(rows, own)])
-    if not rank:
-        return None
-    right = random.normal(size=(size, rank + 4))
-    for _ in range(4):  # subspace iteration, which refines the diagonal as it goes
-        basis = np.linalg.qr(weights @ right - diagonal[:, None] * right).Q
+    right = random.normal(size=(size, rank))
+    # Subspace iteration refines the diagonal. Fresh probes find what few neurons carry, which the
+    # sample may have missed.
+    for _ in range(4):
+        probes = np.hstack([right, random.normal(size=(size, _PROBES))])
+        basis = np.linalg.qr(weights @ probes - diagonal[:, None] * probes).Q
         projected = basis.T @ weights - basis.T * diagonal
-        right = np.linalg.svd(projected, full_matrices=False).Vh[:rank].T
+        _, values, directions = np.linalg.svd(projected, full_matrices=False)
+        rank = np.count_nonzero(values > _NOISE * values[0])
+        if not 0 < rank <= highest:
+            return None
+        right = directions[:rank].T
         left = weights @ right - diagonal[:, None] * right
         diagonal = weights.diagonal() - np.einsum("ij,ij->i", left, right)
     if abs(diagonal).max() <= _NOISE * abs(left).max():
