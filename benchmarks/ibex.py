@@ -8,6 +8,7 @@ loop over IBEX's contractors from `pip install codac==1.5.7`, which encloses roo
 
 import argparse
 import importlib.util
+import multiprocessing
 import re
 import shutil
 import statistics
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -85,18 +87,29 @@ def _formulas(record: dict[str, Any]) -> list[str]:
     return texts
 
 
-def run_codac(path: Path, time_limit: float, width: float = 1e-6) -> Run | None:
-    """Branch and prune with propagation, 3BCID and Newton, for square systems of equations."""
-    import codac
-
+def run_codac(path: Path, time_limit: float) -> Run | None:
+    """For square systems of equations."""
     system = rf.load(path)
     record, size = system.record(), len(system.variables)
     if [relation for _, relation in record["constraints"]] != ["=="] * size:
         return None
     texts = _formulas(record)
     sides = [texts[node] for node, _ in record["constraints"]]
-    stack = [codac.IntervalVector(system.lift().form.bounds[:size].tolist())]
+    domain = system.lift().form.bounds[:size].tolist()
+    # Codac changes the rounding mode of its process, and rootfence would refuse to run there.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        try:
+            return pool.submit(_codac_loop, sides, domain, time_limit).result()
+        except RuntimeError:
+            return None
 
+
+def _codac_loop(sides: list[str], domain: list[list[float]], time_limit: float) -> Run:
+    """Branch and prune with propagation, 3BCID and Newton."""
+    import codac
+
+    size, width = len(domain), 1e-6
+    stack = [codac.IntervalVector(domain)]
     started = time.process_time()
     functions = [codac.Function(f"x[{size}]", side) for side in sides]
     whole = codac.Function(f"x[{size}]", f"({';'.join(sides)})")
@@ -145,7 +158,7 @@ def geometric_mean(rows: Iterable[Row]) -> float | None:
 
 def _cells(run: Run | None) -> str:
     if run is None:
-        return f"{'failed':>11} {'':>6}"
+        return f"{'no answer':>11} {'':>6}"
     return f"{('' if run.finished else '>') + format(run.seconds, '.4f'):>11} {run.roots:>6}"
 
 

@@ -62,6 +62,8 @@ def lifted_values(form, point):
             assert len(set(form.operand[at])) == len(operands)
             weights = map(arb, form.coefficient[at], form.slack[at])
             values.append(number + sum(map(operator.mul, weights, operands)))
+        elif name == "relu":
+            values.append(apply("max", operands[0], arb(0)))
         elif name.endswith("power"):
             values.append(apply("pow", operands[0], number))
         else:
@@ -171,6 +173,7 @@ def test_equal_subexpressions_are_one_node():
     assert count(Kind.PRODUCT, x * y * z - 1, z * y - 2) == 2
     assert count(Kind.COS, fn.cos(x - y) - 1, fn.cos(y - x) - z) == 1
     assert count(Kind.SIN, fn.sin(fn.sqrt(2) * pi * x), fn.sin(fn.sqrt(2) * pi * x) - y) == 1
+    assert count(Kind.RELU, fn.max(x - 1, 0) - y, fn.min(0, 1 - x) - z) == 1
     assert count(Kind.MAX, fn.min(x, y), fn.max(-y, -x) - z) == 1
 
 

@@ -211,7 +211,10 @@ class Algebra:
         if kind == Kind.MAX:
             if operands[0] == operands[1]:
                 return arguments[0]
-            operands.sort()
+            if all(totals):
+                operands.sort()
+            else:
+                kind, operands = Kind.RELU, [operands[0 if totals[0] else 1]]
         term = self.terms.atom(kind, tuple(operands), parameter)
         if kind in _PARTIAL:
             self.partial[term] = None
