@@ -57,7 +57,7 @@ def low_rank_factors(weights: np.ndarray) -> Factors | None:
         basis = np.linalg.qr(weights @ probes - diagonal[:, None] * probes).Q
         projected = basis.T @ weights - basis.T * diagonal
         _, values, directions = np.linalg.svd(projected, full_matrices=False)
-        rank = np.count_nonzero(values > _NOISE * values[0])
+        rank = int(np.count_nonzero(values > _NOISE * values[0]))
         if not 0 < rank <= highest:
             return None
         right = directions[:rank].T
