@@ -12,15 +12,15 @@ from rootfence.contract.calculus import (
     choose_unknowns,
     cut_section,
     find_gradient,
-    narrow,
-    newton_step,
+    keep,
     record_box,
     section_slope,
     section_value,
+    solve_linear,
 )
 from rootfence.interval.arithmetic import EMPTY, Interval, intersect, is_empty, point, sub
 from rootfence.interval.rounding import INF
-from rootfence.system.derivatives import read
+from rootfence.system.evaluate import interval_at
 from rootfence.system.form import Form
 
 _SHARE_OF_SMEAR = 0.25
@@ -34,7 +34,7 @@ def _advance_end(
     form: Form, work: Calculus, unknown: int, moving: int, x: Interval, upper: bool
 ) -> Interval:
     """Cut slices off one end: by their range, or else by a Newton step from that end."""
-    target = read(form.bounds, work.moving[moving - 1])
+    target = interval_at(form.bounds, work.moving[moving - 1])
     end = x.hi if upper else x.lo
     reach = x.hi - x.lo if x.hi - x.lo < INF else 1.0 + abs(end)
     finest = _FINEST_SLICE * reach
@@ -46,7 +46,9 @@ def _advance_end(
         kept = EMPTY
         if not is_empty(intersect(section_value(form, work, unknown, moving, piece), target)):
             slope = section_slope(form, work, moving)
-            kept = piece if is_empty(slope) else newton_step(sub(target, at_end), slope, end, piece)
+            kept = (
+                piece if is_empty(slope) else solve_linear(sub(target, at_end), slope, end, piece)
+            )
         if not is_empty(kept):
             end, reach = kept.hi if upper else kept.lo, 0.5 * reach
         elif piece.lo == x.lo and piece.hi == x.hi:
@@ -67,7 +69,9 @@ def contract_box_consistency(form: Form, ranges: np.ndarray, work: Calculus) -> 
         for unknown in work.chosen[: choose_unknowns(ranges, work, inputs, _SHARE_OF_SMEAR)]:
             moving = cut_section(form, work, unknown, inputs, inner)
             for upper in (False, True):
-                kept = _advance_end(form, work, unknown, moving, read(ranges, unknown), upper)
-                if not narrow(ranges, unknown, kept):
+                kept = _advance_end(
+                    form, work, unknown, moving, interval_at(ranges, unknown), upper
+                )
+                if not keep(ranges, unknown, kept):
                     return False
     return True

@@ -34,10 +34,9 @@ from rootfence.system.derivatives import (
     operand_of,
     pull_back,
     push_forward,
-    read,
     trace,
-    write,
 )
+from rootfence.system.evaluate import interval_at, set_interval
 from rootfence.system.form import Form
 
 # No more unknowns than this are worked on in one constraint.
@@ -45,12 +44,11 @@ _MOST_CHOSEN = 4
 
 
 class Tally(IntEnum):
-    """Positions in `Calculus.tally`. The first three count evaluations of one constraint."""
+    """Positions in `Calculus.tally`. Each counts evaluations of one constraint."""
 
     VALUES = 0
     GRADIENTS = 1
     HESSIANS = 2
-    PRECONDITIONERS = 3
 
 
 class Calculus(NamedTuple):
@@ -94,7 +92,7 @@ def tally(work: Calculus, what: Tally, amount: int) -> None:
 def record_box(form: Form, ranges: np.ndarray, work: Calculus) -> bool:
     """Values and partials over the box. False if some node is defined nowhere in it."""
     for unknown in range(form.unknowns):
-        write(work.box.values, unknown, read(ranges, unknown))
+        set_interval(work.box.values, unknown, interval_at(ranges, unknown))
     tally(work, Tally.VALUES, len(work.constraints))
     if not evaluate(form, work.box.values, work.inner_nodes):
         return False
@@ -106,7 +104,9 @@ def record_box(form: Form, ranges: np.ndarray, work: Calculus) -> bool:
 def record_centre(form: Form, work: Calculus) -> None:
     """Values at the middle of the recorded box; of a tail, at its finite end."""
     for unknown in range(form.unknowns):
-        write(work.centre.values, unknown, point(midpoint(read(work.box.values, unknown))))
+        set_interval(
+            work.centre.values, unknown, point(midpoint(interval_at(work.box.values, unknown)))
+        )
     tally(work, Tally.VALUES, len(work.constraints))
     evaluate(form, work.centre.values, work.inner_nodes)
 
@@ -114,7 +114,7 @@ def record_centre(form: Form, work: Calculus) -> None:
 @inlined
 def offset_of(ranges: np.ndarray, work: Calculus, unknown: int) -> Interval:
     """How far an unknown can be from the recorded centre."""
-    return sub(read(ranges, unknown), read(work.centre.values, unknown))
+    return sub(interval_at(ranges, unknown), interval_at(work.centre.values, unknown))
 
 
 @kernel
@@ -130,7 +130,7 @@ def find_gradient(form: Form, work: Calculus, node: int) -> tuple[int, int]:
 def smear(ranges: np.ndarray, work: Calculus, unknown: int) -> float:
     """About how much of the width of the last gradient's node is due to this unknown."""
     slope, width = (
-        magnitude(read(work.box.adjoints, unknown)),
+        magnitude(interval_at(work.box.adjoints, unknown)),
         ranges[unknown, 1] - ranges[unknown, 0],
     )
     return slope * width if (slope > 0.0) & (width > 0.0) else 0.0
@@ -168,8 +168,8 @@ def cut_section(form: Form, work: Calculus, unknown: int, inputs: int, inner: in
         moves = node == unknown
         for term in range(form.start[node], form.start[node + 1]):
             moves |= section.adjoints[operand_of(form, term), 0] != 0.0
-        write(section.values, node, read(work.box.values, node))
-        write(section.adjoints, node, ONE if moves else ZERO)
+        set_interval(section.values, node, interval_at(work.box.values, node))
+        set_interval(section.adjoints, node, ONE if moves else ZERO)
         section.regular[node] = True
         if moves and k >= inputs:
             work.moving[moving] = node
@@ -180,10 +180,10 @@ def cut_section(form: Form, work: Calculus, unknown: int, inputs: int, inner: in
 @kernel
 def section_value(form: Form, work: Calculus, unknown: int, moving: int, x: Interval) -> Interval:
     """The section's values on `x`; empty if it is defined nowhere there."""
-    write(work.section.values, unknown, x)
+    set_interval(work.section.values, unknown, x)
     tally(work, Tally.VALUES, 1)
     if evaluate(form, work.section.values, work.moving[:moving]):
-        return read(work.section.values, work.moving[moving - 1])
+        return interval_at(work.section.values, work.moving[moving - 1])
     return EMPTY
 
 
@@ -195,20 +195,20 @@ def section_slope(form: Form, work: Calculus, moving: int) -> Interval:
     push_forward(form, work.section, work.section.adjoints, nodes)
     tally(work, Tally.GRADIENTS, 1)
     top = nodes[moving - 1]
-    return read(work.section.adjoints, top) if work.section.regular[top] else EMPTY
+    return interval_at(work.section.adjoints, top) if work.section.regular[top] else EMPTY
 
 
 @kernel
-def newton_step(change: Interval, slope: Interval, centre: float, x: Interval) -> Interval:
+def solve_linear(change: Interval, slope: Interval, centre: float, x: Interval) -> Interval:
     """The hull of the points p of `x` for which slope * (p - centre) meets `change`."""
     step = other_factor(change, slope, sub(x, point(centre)))
     return step if is_empty(step) else intersect(x, add(point(centre), step))
 
 
 @inlined
-def narrow(ranges: np.ndarray, unknown: int, kept: Interval) -> bool:
+def keep(ranges: np.ndarray, unknown: int, kept: Interval) -> bool:
     """Store what is left of an unknown's range. False if nothing is."""
     if is_empty(kept):
         return False
-    write(ranges, unknown, kept)
+    set_interval(ranges, unknown, kept)
     return True

@@ -13,7 +13,7 @@ from rootfence.contract.calculus import (
     Tally,
     choose_unknowns,
     find_gradient,
-    narrow,
+    keep,
     offset_of,
     record_box,
     record_centre,
@@ -45,9 +45,8 @@ from rootfence.system.derivatives import (
     hessian_products,
     pull_back,
     push_forward,
-    read,
-    write,
 )
+from rootfence.system.evaluate import interval_at, set_interval
 from rootfence.system.form import Form
 
 _SHARE_OF_SMEAR = 0.25
@@ -96,25 +95,27 @@ def _solve_for(
     """With x - c = s e + v, for the unknown's axis e, Taylor's form is a quadratic in s."""
     nodes, along, across = work.cone.inner[:inner], work.section.adjoints, work.spare
     top = nodes[inner - 1]
-    constant = sub(read(work.centre.values, top), read(form.bounds, top))
+    constant = sub(interval_at(work.centre.values, top), interval_at(form.bounds, top))
     for other in work.cone.inputs[:inputs]:
         offset = ZERO if other == unknown else offset_of(ranges, work, other)
-        write(along, other, ONE if other == unknown else ZERO)
-        write(across, other, offset)
-        constant = add(constant, mul(read(work.centre.adjoints, other), offset))
+        set_interval(along, other, ONE if other == unknown else ZERO)
+        set_interval(across, other, offset)
+        constant = add(constant, mul(interval_at(work.centre.adjoints, other), offset))
     push_forward(form, work.box, along, nodes)
     push_forward(form, work.box, across, nodes)
     own, mixed, rest = hessian_products(form, work.box, along, across, nodes)
     tally(work, Tally.HESSIANS, 1)
     step = quadratic_zeros(
         scale(0.5, own),
-        add(read(work.centre.adjoints, unknown), mixed),
+        add(interval_at(work.centre.adjoints, unknown), mixed),
         add(constant, scale(0.5, rest)),
         offset_of(ranges, work, unknown),
     )
     if is_empty(step):
         return EMPTY
-    return intersect(read(ranges, unknown), add(read(work.centre.values, unknown), step))
+    return intersect(
+        interval_at(ranges, unknown), add(interval_at(work.centre.values, unknown), step)
+    )
 
 
 @kernel
@@ -131,6 +132,6 @@ def contract_second_order(form: Form, ranges: np.ndarray, work: Calculus) -> boo
         pull_back(form, work.centre, node, work.cone.inputs[:inputs], work.cone.inner[:inner])
         tally(work, Tally.GRADIENTS, 1)
         for unknown in work.chosen[: choose_unknowns(ranges, work, inputs, _SHARE_OF_SMEAR)]:
-            if not narrow(ranges, unknown, _solve_for(form, ranges, work, unknown, inputs, inner)):
+            if not keep(ranges, unknown, _solve_for(form, ranges, work, unknown, inputs, inner)):
                 return False
     return True

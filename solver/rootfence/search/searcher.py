@@ -15,6 +15,7 @@ from rootfence.search.harvest import take
 from rootfence.search.loop import Stack
 from rootfence.search.settings import Settings
 from rootfence.search.settle import merged_regions
+from rootfence.search.sobol import Opening
 from rootfence.search.tails import ordinary_boxes, packed, unpacked
 from rootfence.search.workspace import new_workspace
 from rootfence.system.form import Form, Lifted
@@ -34,20 +35,27 @@ class FormSearcher:
 
     def __init__(self, form: Form, settings: Settings, deadline: np.ndarray) -> None:
         strategy = importlib.import_module(f"rootfence.search.{settings.strategy}")
-        self._kernel, self._tools = strategy.advance, strategy.new_tools(form)
+        self._kernel, self.tools = strategy.advance, strategy.new_tools(form)
         self.form, self._work = form, new_workspace(form, settings, deadline)
+        self._opening = Opening(self._work) if settings.strategy == "hiba" else None
 
     def load(self) -> None:
+        if self._opening:
+            self._opening.load()
         stack = Stack(np.empty((0, 0)), np.zeros(1, np.int64))
-        load(self._kernel, self._work, self._tools, stack, 0.0)
+        load(self._kernel, self._work, self.tools, stack, 0.0)
 
     def advance(self, boxes: np.ndarray, pause_at: float) -> Advance:
+        if self._opening and boxes[:, TAG].any():
+            boxes = self._opening.advance(boxes, pause_at)
+            if boxes[:, TAG].any():
+                return Advance(take(self._work.harvest), boxes)
         parts = []
         while True:
             room = np.empty((len(boxes) + _SPARE_ROWS, boxes.shape[1]))
             room[: len(boxes)] = boxes
             stack = Stack(room, np.array([len(boxes)], np.int64))
-            self._kernel(self._work, self._tools, stack, pause_at)
+            self._kernel(self._work, self.tools, stack, pause_at)
             parts.append(take(self._work.harvest))
             boxes = room[: stack.size[0]]
             if not len(boxes) or clock() >= min(pause_at, self._work.deadline[0]):

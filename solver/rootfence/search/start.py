@@ -4,6 +4,7 @@ import numpy as np
 
 from rootfence.search.boxes import ranges_of, searched_form
 from rootfence.search.settings import Settings
+from rootfence.search.sobol import sobol_cells
 from rootfence.search.tails import core_and_tail
 from rootfence.system.form import Lifted
 
@@ -17,4 +18,5 @@ def starting_boxes(lifted: Lifted, settings: Settings, stop_at: float = np.inf) 
         ranges[node, 0] = max(ranges[node, 0], 0.0)
     boxes = core_and_tail(form, ranges)
     lower, upper = ranges_of(boxes).transpose(2, 0, 1)
-    return boxes[(lower <= upper).all(axis=1)]
+    boxes = boxes[(lower <= upper).all(axis=1)]
+    return sobol_cells(form, boxes) if settings.strategy == "hiba" else boxes

@@ -10,18 +10,23 @@ import numpy as np
 
 from rootfence.compiled.kernel import inlined, kernel
 from rootfence.interval.arithmetic import REALS, Interval, add, ball, is_empty, mul, scale, square
-from rootfence.system.atoms.atom import ONE, ZERO, Atom
+from rootfence.system.atoms.atom import ONE, ZERO
 from rootfence.system.atoms.binary import (
-    binary_is_regular,
     binary_partials,
-    binary_range,
     binary_second_partials,
 )
 from rootfence.system.atoms.unary import (
     atom_derivative,
-    atom_range,
     atom_second_derivative,
-    is_regular,
+)
+from rootfence.system.evaluate import (
+    affine_range,
+    arguments_of,
+    atom_image,
+    atom_is_regular,
+    atom_of,
+    interval_at,
+    set_interval,
 )
 from rootfence.system.form import Form
 from rootfence.system.kinds import FIRST_UNARY, Kind
@@ -57,30 +62,15 @@ def new_cone(form: Form) -> Cone:
 
 
 @inlined
-def read(table: np.ndarray, row: int) -> Interval:
-    return Interval(table[row, 0], table[row, 1])
-
-
-@inlined
-def write(table: np.ndarray, row: int, value: Interval) -> None:
-    table[row, 0], table[row, 1] = value
-
-
-@inlined
 def operand_of(form: Form, term: int) -> int:
     return np.int64(form.operand[term])
 
 
 @inlined
-def _atom(form: Form, node: int) -> Atom:
-    return Atom(np.int64(form.kind[node]), read(form.constant, node))
-
-
-@inlined
 def _arguments(form: Form, table: np.ndarray, node: int) -> tuple[Interval, Interval]:
     """The rows of an atom's first and last argument."""
-    first, last = form.start[node], form.start[node + 1] - 1
-    return read(table, operand_of(form, first)), read(table, operand_of(form, last))
+    first, last = arguments_of(form, node)
+    return interval_at(table, first), interval_at(table, last)
 
 
 @kernel
@@ -117,27 +107,14 @@ def _weighted(form: Form, term: int, a: Interval) -> Interval:
 
 
 @kernel
-def _combination(form: Form, table: np.ndarray, node: int, total: Interval) -> Interval:
-    for term in range(form.start[node], form.start[node + 1]):
-        total = add(total, _weighted(form, term, read(table, operand_of(form, term))))
-    return total
-
-
-@kernel
 def evaluate(form: Form, values: np.ndarray, nodes: np.ndarray) -> bool:
     """Enclose these nodes. False if one is defined nowhere in the box; it then gets all reals."""
     defined = True
     for node in nodes:
-        atom = _atom(form, node)
-        if atom.kind == Kind.AFFINE:
-            value = _combination(form, values, node, atom.parameter)
-        else:
-            a, b = _arguments(form, values, node)
-            value = (
-                binary_range(atom.kind, a, b) if atom.kind < FIRST_UNARY else atom_range(atom, a)
-            )
+        is_affine = form.kind[node] == Kind.AFFINE
+        value = affine_range(form, values, node) if is_affine else atom_image(form, values, node)
         defined &= not is_empty(value)
-        write(values, node, REALS if is_empty(value) else value)
+        set_interval(values, node, REALS if is_empty(value) else value)
     return defined
 
 
@@ -145,19 +122,18 @@ def evaluate(form: Form, values: np.ndarray, nodes: np.ndarray) -> bool:
 def differentiate(form: Form, tape: Tape, nodes: np.ndarray) -> None:
     """Fill in the partials of these evaluated nodes, and whether they are regular."""
     for node in nodes:
-        atom, regular = _atom(form, node), True
+        atom, regular = atom_of(form, node), True
         for term in range(form.start[node], form.start[node + 1]):
             regular &= tape.regular[operand_of(form, term)]
         if atom.kind != Kind.AFFINE:
             a, b = _arguments(form, tape.values, node)
+            regular &= atom_is_regular(form, tape.values, node)
             if atom.kind < FIRST_UNARY:
-                regular &= binary_is_regular(atom.kind, a, b)
                 by_first, by_second = binary_partials(atom.kind, a, b)
             else:
-                regular &= is_regular(atom, a)
                 by_first, by_second = atom_derivative(atom, a), ZERO
-            write(tape.partials, 2 * node, by_first)
-            write(tape.partials, 2 * node + 1, by_second)
+            set_interval(tape.partials, 2 * node, by_first)
+            set_interval(tape.partials, 2 * node + 1, by_second)
         tape.regular[node] = regular
 
 
@@ -166,7 +142,7 @@ def _through(form: Form, tape: Tape, node: int, term: int, a: Interval) -> Inter
     """`a` times the slope of a node in one of its operands."""
     if form.kind[node] == Kind.AFFINE:
         return _weighted(form, term, a)
-    return mul(read(tape.partials, 2 * node + term - form.start[node]), a)
+    return mul(interval_at(tape.partials, 2 * node + term - form.start[node]), a)
 
 
 @kernel
@@ -176,17 +152,17 @@ def pull_back(form: Form, tape: Tape, top: int, inputs: np.ndarray, inner: np.nd
     If `top` is regular, its change between two points of the box is in gradient . difference.
     """
     for node in inputs:
-        write(tape.adjoints, node, ZERO)
+        set_interval(tape.adjoints, node, ZERO)
     for node in inner:
-        write(tape.adjoints, node, ZERO)
-    write(tape.adjoints, top, ONE)
+        set_interval(tape.adjoints, node, ZERO)
+    set_interval(tape.adjoints, top, ONE)
     for k in range(len(inner) - 1, -1, -1):
         node = inner[k]
-        adjoint = read(tape.adjoints, node)
+        adjoint = interval_at(tape.adjoints, node)
         for term in range(form.start[node], form.start[node + 1]):
             below = operand_of(form, term)
             share = _through(form, tape, node, term, adjoint)
-            write(tape.adjoints, below, add(read(tape.adjoints, below), share))
+            set_interval(tape.adjoints, below, add(interval_at(tape.adjoints, below), share))
 
 
 @kernel
@@ -195,10 +171,10 @@ def push_forward(form: Form, tape: Tape, tangents: np.ndarray, nodes: np.ndarray
     for node in nodes:
         total = ZERO
         for term in range(form.start[node], form.start[node + 1]):
-            tangent = read(tangents, operand_of(form, term))
+            tangent = interval_at(tangents, operand_of(form, term))
             if (tangent.lo != 0.0) | (tangent.hi != 0.0):
                 total = add(total, _through(form, tape, node, term, tangent))
-        write(tangents, node, total)
+        set_interval(tangents, node, total)
 
 
 @kernel
@@ -212,7 +188,7 @@ def hessian_products(
     """
     uu = uv = vv = ZERO
     for node in inner:
-        atom, adjoint = _atom(form, node), read(tape.adjoints, node)
+        atom, adjoint = atom_of(form, node), interval_at(tape.adjoints, node)
         if atom.kind == Kind.AFFINE:
             continue
         a, b = _arguments(form, tape.values, node)

@@ -22,8 +22,8 @@ from rootfence.system.derivatives import (
     pull_back,
     push_forward,
     trace,
-    write,
 )
+from rootfence.system.evaluate import set_interval
 from rootfence.system.expression import Expression, Variable, variable
 from rootfence.system.form import Form
 from rootfence.system.system import System
@@ -97,12 +97,12 @@ def _fill(form: Form, tape: Tape, cone: Cone, tangents: np.ndarray, jet: Jet) ->
             if column <= row:
                 _along(problem, sweep, v, column, nodes)
                 own, mixed, _ = hessian_products(problem, sweep, u, v, nodes)
-                write(jet.hessian[row], column, own if column == row else mixed)
-                write(jet.hessian[column], row, own if column == row else mixed)
+                set_interval(jet.hessian[row], column, own if column == row else mixed)
+                set_interval(jet.hessian[column], row, own if column == row else mixed)
 
 
 @kernel
 def _along(form: Form, tape: Tape, tangents: np.ndarray, axis: int, nodes: np.ndarray) -> None:
     for unknown in range(form.unknowns):
-        write(tangents, unknown, ONE if unknown == axis else ZERO)
+        set_interval(tangents, unknown, ONE if unknown == axis else ZERO)
     push_forward(form, tape, tangents, nodes)
