@@ -1,0 +1,1 @@
+"""Weights that make given patterns fixed points."""
