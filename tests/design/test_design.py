@@ -5,11 +5,13 @@ import itertools
 import mpmath
 import numpy as np
 import pytest
+from flint import fmpq
 from scipy.optimize import linprog
 
 from rootfence.api.design import design
 from rootfence.errors import InputError
 from rootfence.networks.design.stabilise import _growth
+from rootfence.networks.design.targets import Targets, Unsolved
 from rootfence.networks.eigensystem import eigenvalues
 
 SHAPES = [
@@ -123,11 +125,7 @@ def test_one_rounding_error_separates_dependent_from_independent():
 
 
 def test_an_identity_between_logarithms_is_undecided():
-    """Neurons 1 and 2 feed each other, and both need atanh(7/8) = 2 atanh(1/2) + atanh(1/4)."""
-    from flint import fmpq
-
-    from rootfence.networks.design.targets import Targets, Unsolved
-
+    """atanh(7/8) = 2 atanh(1/2) + atanh(1/4), which no symmetry shows."""
     targets = Targets(np.array([[0.875, 0.5, 0.25]]), "tanh", 1.0)
     with pytest.raises(Unsolved) as failure:
         targets.require_zero(np.array(0), np.arange(3), np.array([fmpq(-1), 2, 1]), "no")
@@ -183,7 +181,7 @@ def test_a_relu_that_is_always_silent_has_a_free_bias():
 @pytest.mark.parametrize("time", ["discrete", "continuous"])
 @pytest.mark.parametrize("options", [{}, {"bias": True}, {"bound": 4.0}], ids=str)
 def test_patterns_are_made_stable(time, options):
-    patterns = np.random.default_rng(4).uniform(0.5, 0.99, (4, 10)) * signs(4, 4, 10)
+    patterns = np.random.default_rng(4).uniform(0.1, 0.99, (4, 10)) * signs(4, 4, 10)
 
     def worst(found):
         values = np.array([eigenvalues(found.network, pattern)[0] for pattern in patterns])

@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 import pytest
-from network_samples import MODELS, dense, newton_states
 
+from network_samples import MODELS, dense, newton_states
 from rootfence.errors import InputError
 from rootfence.formats.load import load
 from rootfence.networks.cycles import Cycles

@@ -164,4 +164,6 @@ def _unstable_directions(
     table = Ball.around(solution.lower, solution.upper)
     arguments = scaled(Ball(states) @ table[:, :-1].T + table[:, -1], blank.gain()).bounds()
     jacobians = network_jacobian(blank, table[:, :-1], arguments)
-    return count_unstable(jacobians, blank.time == "continuous"), diagonal_parts(blank, arguments)[1].mid
+    return count_unstable(jacobians, blank.time == "continuous"), diagonal_parts(blank, arguments)[
+        1
+    ].mid

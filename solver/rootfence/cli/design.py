@@ -48,7 +48,9 @@ def command(patterns: Path, out: Path | None, basis: Path | None, **options: Any
     """Find weights that make each row of PATTERNS (.npy, .csv, .tsv, .txt) a fixed point, or prove
     that there are none. Either answer has exit status 0; an undecided one has 3."""
     hebb, solve, quiet = (options.pop(name) for name in ("hebb", "solve", "quiet"))
-    model, search = (shared.given({n: options.pop(n) for n in names}) for names in (_NETWORK, _SEARCH))
+    model, search = (
+        shared.given({n: options.pop(n) for n in names}) for names in (_NETWORK, _SEARCH)
+    )
     if hebb and (basis or any(shared.given(options).values())):
         raise InputError("Hebb's rule fixes the weights, so it takes no conditions and no --basis")
     if options["stable"] and options["stable_only"]:
@@ -84,7 +86,11 @@ def _hebb(states: Any, model: dict[str, Any], out: Path | None) -> Any:
 
 
 def _design(
-    states: Any, model: dict[str, Any], options: dict[str, Any], out: Path | None, basis: Path | None
+    states: Any,
+    model: dict[str, Any],
+    options: dict[str, Any],
+    out: Path | None,
+    basis: Path | None,
 ) -> tuple[Any, Exit]:
     from rootfence.api.design import design
     from rootfence.formats.design_files import save_basis

@@ -4,8 +4,8 @@ import numpy as np
 
 from rootfence.interval.matrices import Ball
 from rootfence.networks.enclosures import slopes, values
-from rootfence.networks.layer import Bounds
 from rootfence.networks.gated import GRU, LSTM, Gated
+from rootfence.networks.layer import Bounds
 from rootfence.networks.network import Network
 from rootfence.networks.wiring import ONE, scaled
 from rootfence.prove.stability import scaled_rows

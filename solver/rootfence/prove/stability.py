@@ -1,4 +1,4 @@
-"""Count the eigenvalues of interval matrices outside the unit circle, or right of the imaginary axis.
+"""Count the eigenvalues of interval matrices beyond the unit circle, or the imaginary axis.
 
 A count holds for every matrix within the radius, complex ones too, and proves that none of them
 has an eigenvalue on the boundary.
@@ -48,7 +48,7 @@ def clearance(centres: np.ndarray, continuous: bool) -> tuple[np.ndarray, np.nda
 
 
 def scaled_rows(factors: Ball, matrix: np.ndarray) -> Ball:
-    """Encloses diag(f) matrix for each row f of `factors`, in fewer passes than `Ball`'s product."""
+    """Encloses diag(f) matrix for each row f of `factors`, faster than `Ball` multiplies."""
     blur = (factors.radius + 2 * UNIT_ROUNDOFF * abs(factors.mid)) * ROOM + UNDERFLOW
     radius = blur[:, :, None] * abs(matrix)
     radius += UNDERFLOW

@@ -36,7 +36,9 @@ def design_summary(design: Design) -> Report:
         f"within {width} of the weights."
     )
     family = f"the solutions form a set of dimension {design.dimension:,}"
-    return Report([*blocks, f"Feasible: {family if design.dimension else 'the solution is unique'}."])
+    return Report(
+        [*blocks, f"Feasible: {family if design.dimension else 'the solution is unique'}."]
+    )
 
 
 def recall_summary(recall: Recall) -> Report:

@@ -23,7 +23,7 @@ _MOST_BASIS_ENTRIES = 10**8
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design:
-    """"feasible" and "infeasible" are proved. Only a feasible design has weights."""
+    """ "feasible" and "infeasible" are proved. Only a feasible design has weights."""
 
     status: Feasibility
     reason: str
@@ -58,7 +58,10 @@ class Design:
         if self.solutions is None:
             raise InputError(f"the design is {self.status}, so it has no basis")
         width = min(self.patterns.shape) + 2
-        if self.solutions.dimension * width ** (1 + self.solutions.shape.symmetric) > _MOST_BASIS_ENTRIES:
+        if (
+            self.solutions.dimension * width ** (1 + self.solutions.shape.symmetric)
+            > _MOST_BASIS_ENTRIES
+        ):
             raise InputError(f"a basis is limited to {_MOST_BASIS_ENTRIES:,} entries")
         return basis_of(self.solutions)
 

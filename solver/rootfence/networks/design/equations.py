@@ -33,7 +33,9 @@ def design_system(
     states = checked_patterns(patterns)
     size = states.shape[1]
     if not 0 < size * (size - 1) <= MAX_UNKNOWNS:
-        raise InputError(f"this system needs 2 or more neurons, and at most {MAX_UNKNOWNS:,} weights")
+        raise InputError(
+            f"this system needs 2 or more neurons, and at most {MAX_UNKNOWNS:,} weights"
+        )
     sigma = _FORMULAS[checks.choice("activation", activation, _FORMULAS)]
     beta = checks.positive("beta", beta)
     limit = math.inf if bound is None else checks.positive("the bound", bound)

@@ -5,7 +5,7 @@ its multipliers are checked in exact and ball arithmetic.
 """
 
 import numpy as np
-from flint import arb, ctx, fmpq_mat
+from flint import arb, ctx, fmpq, fmpq_mat
 from scipy import sparse
 from scipy.optimize import linprog
 
@@ -83,7 +83,9 @@ def _try_to_refute(solutions: Solutions, neurons: np.ndarray, guessed: np.ndarra
     with ctx.workprec(PRECISIONS[0]):
         currents = solutions.targets.enclosures()
         anchor_states, anchor_currents = solutions.anchored(states, currents)
-        multipliers = exact.rational(np.where(abs(guessed) > 1e-12 * abs(guessed).max(), guessed, 0))
+        multipliers = exact.rational(
+            np.where(abs(guessed) > 1e-12 * abs(guessed).max(), guessed, 0)
+        )
         if shape.bound is None:
             fed = states - anchor_states[neurons[0]]
             fed = np.delete(fed, neurons, axis=1) if shape.zero_diagonal else fed
@@ -94,7 +96,7 @@ def _try_to_refute(solutions: Solutions, neurons: np.ndarray, guessed: np.ndarra
         coefficients = exact.product(fmpq_mat, multipliers, states)
         coefficients -= multipliers.sum(axis=1, keepdims=True) * anchor_states[neurons]
         if shape.zero_diagonal:
-            coefficients[np.arange(len(neurons)), neurons] = 0
+            coefficients[np.arange(len(neurons)), neurons] = fmpq(0)
         if shape.symmetric:
             coefficients = (coefficients + coefficients.T) / 2
         reach = arb(abs(coefficients).sum())
@@ -116,5 +118,7 @@ def _cancelling(multipliers: np.ndarray, rows: np.ndarray) -> np.ndarray:
     (used,) = np.nonzero(multipliers)
     reduced, pivots = exact.echelon(rows[used].T)
     vectors = exact.null_vectors(reduced, pivots)
-    multipliers[used] = exact.product(fmpq_mat, np.delete(multipliers[used], pivots)[None], vectors)[0]
+    multipliers[used] = exact.product(
+        fmpq_mat, np.delete(multipliers[used], pivots)[None], vectors
+    )[0]
     return multipliers

@@ -115,7 +115,9 @@ def _penalty(
         large = np.maximum(abs(weights) - bound + room, 0) / room
         loud = np.maximum(currents(weights) - quiet, 0) / abs(quiet)
         pull = loud / abs(quiet)
-        gradient = np.sign(weights) * large / room + pull.T @ states - pull.sum(0)[:, None] * anchors
+        gradient = (
+            np.sign(weights) * large / room + pull.T @ states - pull.sum(0)[:, None] * anchors
+        )
         return _PENALTY * (np.sum(large**2) + np.sum(loud**2)), 2 * _PENALTY * gradient
 
     return penalty

@@ -55,7 +55,9 @@ def check_range(patterns: np.ndarray, activation: str) -> None:
     if least < 0:
         remedy = f"scale the patterns, for example by {0.9 / abs(patterns).max():.3g}"
     else:
-        remedy = "shift the patterns into its range" + (", between 0 and 1" if greatest == 1 else "")
+        remedy = "shift the patterns into its range" + (
+            ", between 0 and 1" if greatest == 1 else ""
+        )
     raise Unsolved(
         f"the {activation} never reaches {value:g}, which pattern {pattern + 1} asks of "
         f"neuron {neuron + 1}; {remedy}",
