@@ -1,5 +1,6 @@
 import dataclasses
 import importlib
+import itertools
 import threading
 
 import numpy as np
@@ -35,6 +36,11 @@ def test_a_result_is_frozen_and_readable():
         result.pending = 1
     with pytest.raises(ValueError, match="read-only"):
         result.points[0, 0] = 0
+
+
+def test_rounding_noise_does_not_decide_the_order():
+    signs = np.sign(rf.solve(bistable(4), workers=1).points).tolist()
+    assert signs == [list(row) for row in itertools.product([-1, 0, 1], repeat=4)]
 
 
 def test_a_system_has_no_stability():

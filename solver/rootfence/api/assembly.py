@@ -30,7 +30,7 @@ def assembled(
     """The findings must be settled. The counts and the share done are filled into `stats`."""
     form, (boxes, findings) = lifted.form, state
     shown = np.s_[:, form.unknowns :]
-    points = middle(findings.roots.lower[shown], findings.roots.upper[shown])
+    points = _points(findings.roots.lower[shown], findings.roots.upper[shown])
     order = _lexicographic_order(points)
     roots, regions = rows(findings.roots, order), findings.regions
     counts = dict(zip(_COUNT_NAMES, findings.counts.tolist(), strict=True))
@@ -46,6 +46,25 @@ def assembled(
         stats=replace(stats, share_done=max(0.0, 1.0 - float(boxes[:, SHARE].sum())), **counts),
         continuation=left,
     )
+
+
+def _points(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """A point of each box. Roots often tie in a coordinate; where their ranges share a number they
+    all get that one, so that rounding noise does not decide their order."""
+    count, width = lower.shape
+    if not count:
+        return lower
+    places = (np.argsort(lower.T, axis=1) * width + np.arange(width)[:, None]).ravel()
+    low, high = lower.ravel()[places], upper.ravel()[places]
+    begins = np.ones((width, count), bool)
+    reach = np.maximum.accumulate(high.reshape(width, count), axis=1)
+    begins[:, 1:] = low.reshape(width, count)[:, 1:] > reach[:, :-1]
+    starts, group = np.flatnonzero(begins), np.cumsum(begins) - 1
+    common = np.maximum.reduceat(low, starts)[group], np.minimum.reduceat(high, starts)[group]
+    low, high = np.where(common[0] <= common[1], common, (low, high))
+    points = np.empty(lower.size)
+    points[places] = np.where((low <= 0) & (high >= 0), 0.0, middle(low, high))
+    return points.reshape(count, width)
 
 
 def _lexicographic_order(points: np.ndarray) -> np.ndarray:

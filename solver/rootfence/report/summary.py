@@ -109,8 +109,7 @@ def _stability(root: Root) -> str:
 def _rounded_point(root: Root) -> list[str]:
     """Short decimals, and how far the root can be from them."""
     shown = np.s_[:_MOST_POINT_COLUMNS]
-    holds_zero = (root.lower <= 0) & (root.upper >= 0)
-    printed = [f"{value:.5g}" for value in np.where(holds_zero, 0.0, root.point)[shown]]
+    printed = [f"{value:.5g}" for value in root.point[shown]]
     return [distance_above(printed, root.lower[shown], root.upper[shown]), *printed]
 
 

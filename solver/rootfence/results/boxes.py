@@ -26,7 +26,7 @@ class Box:
 
 @dataclass(frozen=True, eq=False)
 class Root(Box):
-    """The box is proved to hold exactly one solution; `point` is its middle."""
+    """The box is proved to hold exactly one solution, and `point` lies in it."""
 
     point: np.ndarray
     stability: Stability
