@@ -134,12 +134,22 @@ class LowRankInverse:
 
 
 def factored(W: np.ndarray, arithmetic: Arithmetic, most_rank: int) -> Factors | None:
-    """W with its leading singular directions split off, if they stand out from the others."""
-    U, sizes, Vt = np.linalg.svd(W)
-    rank = np.count_nonzero(sizes > max(2 * sizes[most_rank], 1e-9 * sizes[0]))
-    if rank == 0:
+    """Split off W's leading singular directions, if they stand out, and a diagonal.
+
+    The factors are guesses, by subspace iteration. What they leave of W is bounded rigorously.
+    """
+    U, sizes, _ = np.linalg.svd(W)
+    U, d = U[:, sizes > max(2 * sizes[most_rank], 1e-9 * sizes[0])], np.zeros(len(W))
+    if not U.size:
         return None
-    U, Vt = U[:, :rank] * sizes[:rank], Vt[:rank]
-    leading = arithmetic.matrix(Vt.T)
-    rest = [sum(map(abs, leading @ factor - row)) for factor, row in zip(U, W, strict=True)]
-    return Factors(U, Vt.T, np.zeros(len(W)), vector(rest))
+    for _ in range(20):
+        coupling = W - np.diag(d)
+        U = np.linalg.qr(coupling @ (coupling.T @ U / sizes[0])).Q
+        V = coupling.T @ U
+        d = W.diagonal() - (U * V).sum(axis=1)
+    leading, rest = arithmetic.matrix(V), []
+    for neuron, row in enumerate(W):
+        excess = leading @ U[neuron] - row
+        excess[neuron] += float(d[neuron])
+        rest.append(sum(map(abs, excess)))
+    return Factors(U, V, d, vector(rest))

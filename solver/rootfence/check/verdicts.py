@@ -13,7 +13,7 @@ from rootfence.check.inverses import DenseInverse, NotRegularError
 from rootfence.check.newton import Solution, newton_step
 
 PRECISIONS = (128, 512, 3328)
-# At the last precision, a solution that is not placed on either side of a bound is this close to it.
+# A solution that the last precision places on neither side of a bound must be this close to it.
 BORDER_DIGITS = 600
 _PIECE_STEPS = 12
 _MOST_SNAPPED = 256
