@@ -166,6 +166,12 @@ def test_files_that_are_refused(text, cause):
         parse_minibex(text)
 
 
+def test_the_number_of_tokens_is_limited(monkeypatch):
+    monkeypatch.setattr("rootfence.formats.minibex.syntax.MAX_TOKENS", 100)
+    with pytest.raises(InputError, match="more than 100 tokens"):
+        parse_minibex(wrapped("x = y" + " + y" * 50))
+
+
 def test_deep_nesting_within_the_limit_is_read():
     system = parse_minibex(wrapped("y = " + "1 + x*(" * 1900 + "x" + ")" * 1900))
     assert len(system.lift().form.kind) > 1900

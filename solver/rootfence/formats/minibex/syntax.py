@@ -9,6 +9,7 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 from rootfence.errors import InputError
 
 MAX_NESTING = 2_000
+MAX_TOKENS = 1_500_000
 
 # Tokens with a name stay in the tree, where they give an error its place.
 _GRAMMAR = r"""
@@ -78,17 +79,20 @@ class _Screen:
     always_accept = ()
 
     def process(self, tokens: Iterator[Token]) -> Iterator[Token]:
-        depth = 0
-        for token in tokens:
+        depth = signs = 0
+        for count, token in enumerate(tokens):
             text = token.value
+            signs = signs + 1 if text in "+-" else 0
             if text in "([":
                 depth += 1
-                if depth > MAX_NESTING:
-                    raise located(token, f"brackets are nested more than {MAX_NESTING:,} deep")
             elif text in ")]":
                 depth -= 1
             elif len(text) > 6 and text.lower() in _REFUSED:
                 raise located(token, _REFUSED[text.lower()])
+            if depth + signs > MAX_NESTING:
+                raise located(token, f"brackets or signs are nested more than {MAX_NESTING:,} deep")
+            if count == MAX_TOKENS:
+                raise located(token, f"the file has more than {MAX_TOKENS:,} tokens; use loops")
             yield token
 
 
