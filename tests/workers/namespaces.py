@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 240
 
 
 def wait_for(condition):

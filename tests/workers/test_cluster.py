@@ -78,6 +78,12 @@ def wait_for_workers(cluster, id, count):
     wait_for(lambda: progress(cluster, id)["workers"] == count and progress(cluster, id)["boxes"])
 
 
+def add_node(cluster, port, **variables):
+    """A further node on the worker's machine, so its ports must differ from the first's."""
+    ports = f"--dashboard-agent-listen-port={port}", "--min-worker-port=0", "--max-worker-port=0"
+    cluster.worker.start(*SERVICES["worker"]["command"], "--cpus=1", *ports, **variables)
+
+
 def assert_local_roots(result):
     local = rf.solve(random_network(14), workers=1)
     assert result.status == local.status == "complete"
@@ -137,10 +143,9 @@ def test_jobs_share_the_cluster_grow_with_it_and_keep_their_work_when_cancelled(
     with (altered / "rootfence_workers" / "__init__.py").open("a") as source:
         source.write("# Another version.\n")
     paths = cluster.worker.environment["PYTHONPATH"]
-    for port, path in ((52366, f"{altered}:{paths}"), (52367, paths)):
-        options = "--cpus=1", f"--dashboard-agent-listen-port={port}"
-        cluster.worker.start(*SERVICES["worker"]["command"], *options, PYTHONPATH=path)
+    add_node(cluster, 52366, PYTHONPATH=f"{altered}:{paths}")
     wait_for(lambda: "another version of rootfence" in job(cluster, "logs", first))
+    add_node(cluster, 52367)
     wait_for_workers(cluster, first, 3)
 
     searched = progress(cluster, first)["boxes"]

@@ -146,7 +146,7 @@ class Supervisor:
                 self._scheduler.dismiss(event.worker, died=event.news is News.DIED)
             case News.NOTICE:
                 log.warning("%s", event.value)
-            case News.COLLAPSE:
+            case News.COLLAPSE if not self._limits.interrupted:  # SIGTERM may have hit Ray too
                 if self._scheduler.tally.slices:
                     self._checkpoint()
                 self._staffing.survive_collapse(event.value)
