@@ -28,9 +28,10 @@ FULL_STEPS = 50_000
 
 _WITNESS_SHARE = 0.08
 _HUNTING_SHARE = 0.8
+_INQUIRY_SECONDS = 0.5
 # Errands cannot be cut finer than their set-up and one proof, so they wait until these are small
 # beside the search. The costs are rough, and only their order of magnitude matters.
-_SET_UP_SECONDS = 0.005
+_SET_UP_SECONDS = 0.01
 _PROOF_SECONDS_A_CUBED_UNKNOWN = 3e-9
 _INDEX_SECONDS, _INDEX_SECONDS_AN_OPERATION = 5e-5, 2e-10
 
@@ -46,10 +47,10 @@ class CrossCheck:
         self,
         problem: Problem,
         lifted: Lifted,
-        settings: Settings,
+        settings: Settings | None = None,
         *,
         mode: Literal["auto", "full", "off"],
-        time_limit: float,
+        time_limit: float = 0.0,
         on_notice: Callable[[str], None] | None = None,
         known: Roots | None = None,
     ) -> None:
@@ -110,22 +111,32 @@ class CrossCheck:
 
     def verdict(self, findings: Findings, pending: np.ndarray) -> Verdict:
         """On settled findings. Raises `CrossCheckError` if the search has lost a root."""
-        expedition = self._expedition if self._started else None
-        comparison = _comparison(expedition, findings, pending)
         complete = not (len(pending) or len(findings.regions.lower))
         index = self._index_sum(findings.roots) if complete and self._mode != "off" else None
+        if index not in (None, 1) and self._usable:
+            self._inquire()
+        expedition = self._expedition if self._started else None
+        comparison = _comparison(expedition, findings, pending)
         if self._mode == "off":
             note = "The cross-check was off"
         elif not self._usable:
             note = f"No cross-check: {self._terrain.obstacle}"
-        elif not self._started:
-            note = "The run was too short for fibers; the full cross-check always walks them"
+        elif expedition is None or not (self.finish or expedition.proved or expedition.dry):
+            note = "The run was too short for fibers to check it"
         else:
             note = _agreement(comparison, len(findings.roots.lower))
         if index is not None:
             doubt = ", but should be 1: a root is missing or nearly singular"
             note += f"; the index sum is {index}{doubt * (index != 1)}"
         return _verdict(self._mode, expedition, comparison, index, note)
+
+    def _inquire(self) -> None:
+        """A wrong index sum rests on floats, so look for the missing root that would prove it."""
+        self._started, expedition = True, self._expedition
+        self.load()
+        stop_at = clock() + _INQUIRY_SECONDS
+        while clock() < stop_at and (errand := expedition.next_errand(hunting=True)):
+            expedition.take_in(errand.advance(_INQUIRY_SECONDS / 20, stop_at))
 
     def _index_sum(self, roots: Roots) -> int | None:
         network = self._terrain.problem
@@ -190,10 +201,13 @@ def _comparison(
 
 
 def _agreement(comparison: Comparison, searched: int) -> str:
+    if not searched:
+        found = counted(comparison.only_fibers, "root")
+        return f"Fibers found {found}, and none in space that the search discarded"
     note = f"Fibers found {comparison.both} of the search's {counted(searched, 'root')}"
     if comparison.only_fibers:
         note += f", {comparison.only_fibers} more where it has not decided"
-    return f"{note}, and none in discarded space"
+    return f"{note}, and none in space that it discarded"
 
 
 def _verdict(

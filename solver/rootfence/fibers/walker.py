@@ -23,8 +23,10 @@ _CONTRACTION = 0.2
 _TOLERANCE = 0.01  # the last correction, as a share of the step
 _SHORTEST = 1e-7  # relative to the point
 _FIRST_STEP = 0.01
-_FREE_RETREATS = 4
+# A walk that retreats or turns corners more often than this has stalled.
+_FREE_MISHAPS = 4
 _STEPS_A_RETREAT = 50
+_STEPS_A_CORNER = 2
 _REFINING_PATIENCE = 6
 _LOOP_GAP = 0.1
 _FIRST_MILESTONE = 64
@@ -46,6 +48,7 @@ _GAUGES = np.dtype(
         ("last_norm", float),
         ("steps", np.int64),
         ("retreats", np.int64),
+        ("corners", np.int64),
         ("most_steps", np.int64),
     ],
     align=True,
@@ -87,7 +90,7 @@ def start_walk(
     vectors = aligned_zeros((9, padded(size + 1)))
     vectors[0, :size], vectors[1, : size + 1], vectors[2, size] = direction, point, sense
     step = _FIRST_STEP * (1 + np.linalg.norm(point))
-    gauges = np.array([(step, 0.0, last_alpha, last_norm, 0, 0, most_steps)], _GAUGES)
+    gauges = np.array([(step, 0.0, last_alpha, last_norm, 0, 0, 0, most_steps)], _GAUGES)
     return Walk(*vectors[:5], vectors[5:7], vectors[7:], gauges)
 
 
@@ -203,7 +206,7 @@ def _retreat(scratch: Scratch, walk: Walk) -> bool:
     """Take back a step that lost the fiber, unless that keeps happening."""
     gauges = walk.gauges[0]
     gauges.retreats += 1
-    if gauges.steps == 0 or gauges.retreats > _FREE_RETREATS + gauges.steps // _STEPS_A_RETREAT:
+    if gauges.steps == 0 or gauges.retreats > _FREE_MISHAPS + gauges.steps // _STEPS_A_RETREAT:
         return False
     shift(scratch.change, walk.point, -1.0, walk.old_point)
     gauges.step = 0.3 * norm(scratch.change)
@@ -235,6 +238,9 @@ def _try_step(field: Field, scratch: Scratch, walk: Walk) -> float:
 def _turn_corner(field: Field, scratch: Scratch, walk: Walk, step: float) -> bool:
     """Step over a kink of f. The orientation tells the way on, even past a right angle."""
     gauges = walk.gauges[0]
+    gauges.corners += 1
+    if gauges.corners > _FREE_MISHAPS + gauges.steps // _STEPS_A_CORNER:
+        return False
     shift(scratch.trial, walk.point, step, walk.tangent)
     if not evaluate(field, scratch.trial):
         return False
