@@ -1,9 +1,10 @@
 """Solve one network for many constant inputs, or many gains."""
 
 import math
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from dataclasses import replace
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -27,7 +28,7 @@ from rootfence_workers.limits import Limits
 from rootfence_workers.parallel import mapped
 
 _SHORTEST_TURN_SECONDS = 0.1
-_LONGEST_TURN_SECONDS = 300.0
+_LONGEST_TURN_SECONDS = 120.0
 """A search gives its worker back this often, and is then in the checkpoints."""
 _PROGRESS_SECONDS = 0.25
 
@@ -47,7 +48,8 @@ def sweep(
 
     A gain takes the place of a `Network`'s `beta`. An input of one number goes to every input
     channel. The other options are those of `solve`; the time limit is for the whole sweep, and is
-    shared out so that one hard value cannot starve the others.
+    shared out so that one hard value cannot starve the others. `on_progress` is called from
+    another thread.
     """
     parameter, values = _checked_values(checks.checked_problem(model), inputs, gains)
     problem, settings = (
@@ -76,31 +78,59 @@ def _checked_values(model: Any, inputs: Any, gains: Any) -> tuple[Parameter, np.
     return "input" if gains is None else "gain", values
 
 
-def _turn(cross_check: CrossChecking, seconds: float, earlier: Result) -> Result:
-    running = Running(workers=1, address=None, time_limit=seconds)
-    return searched(earlier.problem, earlier.settings, cross_check, earlier, running)
+@dataclass(frozen=True)
+class _Turn:
+    """Advance one value's search for a while."""
+
+    cross_check: CrossChecking
+    seconds: float
+    stop: threading.Event | None = None
+
+    def __call__(self, earlier: Result) -> Result:
+        running = Running(workers=1, address=None, time_limit=self.seconds, stop=self.stop)
+        return searched(earlier.problem, earlier.settings, self.cross_check, earlier, running)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Turn, (self.cross_check, self.seconds)  # an event cannot travel to an actor
+
+
+@contextmanager
+def _repeating(action: Callable[[], None]) -> Iterator[None]:
+    """From a thread of its own, because a turn may take minutes."""
+    ended = threading.Event()
+
+    def repeat() -> None:
+        while not ended.wait(_PROGRESS_SECONDS):
+            action()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def swept(earlier: Sweep, cross_check: CrossChecking, running: Running) -> Sweep:
     """Go on with the values that are not finished."""
     limits, results = Limits(running.time_limit, running.stop), list(earlier.results)
-    progress_due, checkpoint_due = _PROGRESS_SECONDS, running.checkpoint_every
+    checkpoint_due = running.checkpoint_every
 
     def so_far(interrupted: bool) -> Sweep:
         seconds = earlier.seconds + limits.seconds()
         return replace(earlier, results=tuple(results), seconds=seconds, interrupted=interrupted)
 
-    with (
-        suppress(KeyboardInterrupt),
-        closing(_turns(results, cross_check, running, limits)) as turns,
-    ):
+    def report() -> None:
+        if running.on_progress is not None:
+            running.on_progress(_progress(earlier, results, limits))
+
+    turns = _turns(results, cross_check, running, limits)
+    with suppress(KeyboardInterrupt), _repeating(report), closing(turns):
         for index, result in turns:
             results[index] = replace(result, problem=results[index].problem)
             if result.interrupted or limits.interrupted:
                 break
-            if running.on_progress is not None and limits.seconds() >= progress_due:
-                running.on_progress(_progress(earlier, results, limits))
-                progress_due = limits.seconds() + _PROGRESS_SECONDS
             if running.on_checkpoint is not None and limits.seconds() >= checkpoint_due:
                 try:
                     running.on_checkpoint(so_far(interrupted=False))
@@ -114,7 +144,7 @@ def swept(earlier: Sweep, cross_check: CrossChecking, running: Running) -> Sweep
 
 def _turns(
     results: list[Result], cross_check: CrossChecking, running: Running, limits: Limits
-) -> Iterator[tuple[int, Result]]:
+) -> Generator[tuple[int, Result], None, None]:
     """In each round the unfinished values get equal turns. The caller keeps `results` current."""
     at_once = 1 if running.workers == "auto" else running.workers
     while limits.seconds_left() > 0:
@@ -125,7 +155,7 @@ def _turns(
         # What an actor still holds at the time limit is lost, so its turn ends well before.
         seconds = min(max(0.8 * fair, _SHORTEST_TURN_SECONDS), _LONGEST_TURN_SECONDS)
         for place, result in mapped(
-            partial(_turn, cross_check, seconds),
+            _Turn(cross_check, seconds, running.stop),
             [results[index] for index in waiting],
             workers=running.workers,
             address=running.address,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,19 +29,9 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _numbers_or_file(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    try:
-        numbers = [float(word) for word in text.replace(",", " ").split()]
-    except ValueError:
-        return Path(text)
-    return numbers[0] if len(numbers) == 1 else numbers
-
-
 def numbers_option(name: str, meaning: str) -> Decorator:
-    """Its value is a number, a list of numbers or the path of a file."""
-    return click.option(name, metavar="NUMBERS|FILE", callback=_numbers_or_file, help=meaning)
+    """Its value is text for `formats.matrix.read_numbers`."""
+    return click.option(name, metavar="NUMBERS|FILE", help=meaning)
 
 
 def _worker_count(context: click.Context, option: click.Parameter, text: str | None) -> Any:
@@ -81,8 +72,9 @@ def load_problem(file: Path, options: dict[str, Any]) -> Problem:
 
 
 def input_files(*values: Any) -> list[Path]:
-    """The paths among these arguments, which `--out` must not overwrite."""
-    return [value for value in values if isinstance(value, Path)]
+    """The files that these arguments name, which `--out` must not overwrite."""
+    names = (value for value in values if isinstance(value, str | Path))
+    return [Path(name) for name in names if os.path.exists(name)]
 
 
 out_option = click.option(
