@@ -42,7 +42,8 @@ def refine(result: Result, digits: int) -> list[tuple[mpmath.mpf, ...]]:
         finding = judge_root(equations, root.lower, root.upper)
         if not finding.verdict.passed:
             raise CrossCheckError(f"root {number} {finding.verdict.value}")
-        refined.append(tuple(map(_as_mpf, _to_digits(equations, finding, int(digits)))))
+        enclosure = _to_digits(equations, finding, int(digits))
+        refined.append(tuple(map(_as_mpf, enclosure[: len(root.lower)])))
     return refined
 
 

@@ -1,4 +1,4 @@
-"""What the checker needs of a problem: equations in the reported coordinates."""
+"""What the checker needs of a problem: equations whose first unknowns are the reported ones."""
 
 from abc import ABC, abstractmethod
 
@@ -10,9 +10,13 @@ from rootfence.check.inverses import DenseInverse, Inverse
 
 class Equations(ABC):
     arithmetic: Arithmetic
-    # Floats that bound each coordinate of every solution.
+    # Floats that bound each reported coordinate of every solution.
     floor: np.ndarray
     ceiling: np.ndarray
+
+    @abstractmethod
+    def enter(self, box: np.ndarray) -> np.ndarray:
+        """Begin work near a reported box. Returns a box of all unknowns that holds its solutions."""
 
     @abstractmethod
     def residual(self, box: np.ndarray) -> np.ndarray:
@@ -33,5 +37,5 @@ class Equations(ABC):
         return enclosure
 
     def conditions(self, enclosure: np.ndarray) -> list[tuple[Ball, str]]:
-        """What else a solution must meet: values that are "==", "<=" or "<" zero."""
+        """What else a solution must meet: values that are "<=" or "<" zero."""
         return []

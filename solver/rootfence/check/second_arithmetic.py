@@ -178,7 +178,8 @@ def isolated_by_pyinterval(
     for equations in instances(record, arithmetic):
         for row, (lower, upper) in enumerate(zip(lowers, uppers, strict=True)):
             try:
-                enclosure = Solution(equations, arithmetic.box(lower, upper)).enclosure
+                box = equations.enter(arithmetic.box(lower, upper))
+                enclosure = Solution(equations, box).enclosure[: len(lower)]
                 isolated[row] &= not (enclosure < lower).any() and not (enclosure > upper).any()
             except NotRegularError:
                 isolated[row] = False

@@ -47,6 +47,7 @@ def _named(name: str, slope: Callable[[Ball, Ball], Ball]) -> tuple[Any, Any]:
 
 # The value from the arguments, and the partial derivatives from the arguments and the value.
 _RULES: dict[str, tuple[Callable[..., Ball], Callable[..., tuple[Ball, ...]]]] = {
+    "same": (lambda a: a, lambda *_: (1,)),
     "neg": (operator.neg, lambda *_: (-1,)),
     "add": (operator.add, lambda *_: (1, 1)),
     "sub": (operator.sub, lambda *_: (1, -1)),
@@ -98,7 +99,21 @@ class SystemEquations(Equations):
             and self._nodes[lower][0] == "number"
         }
         self._constraints = list(dict.fromkeys(map(tuple, record["constraints"])))
-        self._rows = [node for node, relation in self._constraints if relation == "=="]
+        self._equations = [node for node, relation in self._constraints if relation == "=="]
+        self._rows = self._equations
+
+    def enter(self, box: np.ndarray) -> np.ndarray:
+        """Of too many equations, choose independent ones. The others become conditions."""
+        self._rows, wanted = self._equations, len(box) - len(self._constants())
+        if len(self._rows) > wanted:
+            from scipy.linalg import qr
+
+            slopes = self.jacobian(box)[: len(self._rows)]
+            slopes = np.where(abs(slopes) > 0, slopes, 0).astype(float).clip(-1e300, 1e300)
+            slopes /= abs(slopes).max(axis=1, keepdims=True, initial=1e-300)
+            chosen = qr(slopes.T, mode="r", pivoting=True)[1][:wanted]
+            self._rows = [self._equations[row] for row in chosen]
+        return box
 
     def _constants(self) -> dict[int, Ball]:
         given = self.held | self._fixed
@@ -117,8 +132,6 @@ class SystemEquations(Equations):
                 values.append(_RULES[name][0](*given) if defined else undefined)
             elif name == "variable":
                 values.append(constants.get(arguments[0], box[arguments[0]]))
-            elif name == "interval":
-                values.append(values[arguments[0]])
             else:
                 values.append(self._number(*arguments) if arguments else undefined.pi())
         return values
@@ -150,7 +163,8 @@ class SystemEquations(Equations):
 
     def conditions(self, enclosure: np.ndarray) -> list[tuple[Ball, str]]:
         values = self._values(enclosure)
-        found = [(value, "==") for value in values if not value.is_finite()]
+        found = [(value.nan(), "<=") for value in values if not value.is_finite()]
+        found += [(abs(values[node]), "<=") for node in set(self._equations) - set(self._rows)]
         found += [(values[node], kind) for node, kind in self._constraints if kind != "=="]
         for column, (x, (lower, upper)) in enumerate(zip(enclosure, self._domains, strict=True)):
             if column not in self._fixed:
@@ -162,13 +176,19 @@ class SystemEquations(Equations):
 def _prepared(nodes: list[list[Any]], end: int) -> list[tuple[Any, ...]]:
     prepared: list[tuple[Any, ...]] = []
     varies: list[bool] = []
+    first_copy: dict[tuple[Any, ...], int] = {}
     for name, *arguments in nodes:
+        if name in _RULES:
+            arguments = [first_copy[prepared[index]] for index in arguments]
         varies.append(name == "variable" or (name in _RULES and any(varies[i] for i in arguments)))
         if name == "number":
             arguments = [Fraction(arguments[0])]
         elif name == "interval":
-            arguments = [arguments[end]]
+            name, arguments = "same", [arguments[end]]
         elif name == "pow" and varies[arguments[1]]:
             name = "varying pow"
+        elif name in ("min", "max") and arguments[0] == arguments[1]:
+            name, arguments = "same", arguments[:1]  # no kink
         prepared.append((name, *arguments))
+        first_copy.setdefault(prepared[-1], len(prepared) - 1)
     return prepared

@@ -43,7 +43,7 @@ def judge_root(equations: Equations, lower: np.ndarray, upper: np.ndarray) -> Fi
     if not (np.isfinite([lower, upper]).all() and (lower <= upper).all()):
         return Finding(Verdict.MALFORMED)
     with ctx.workprec(PRECISIONS[0]):
-        box = equations.arithmetic.box(lower, upper)
+        box = equations.enter(equations.arithmetic.box(lower, upper))
         finding = _judge(equations, box, lower, upper)
         # A point needs no proof of uniqueness, and the equations need no slopes there.
         exact = (lower == upper).all() and all(value.is_zero() for value in equations.residual(box))
@@ -57,7 +57,7 @@ def judge_piece(
 ) -> Verdict:
     """Find a solution in the box, once the equations hold its free variables at some values."""
     with ctx.workprec(PRECISIONS[0]):
-        point = equations.arithmetic.balls(start)
+        point = equations.enter(equations.arithmetic.balls(start))
         with contextlib.suppress(NotRegularError):
             for _ in range(_PIECE_STEPS):
                 point = newton_step(equations, point)
@@ -90,12 +90,8 @@ def _placed(
     lenient: bool = False,
 ) -> Verdict | None:
     """The verdict on a solution in this enclosure, or None if a narrower one is needed."""
-    faces = np.concatenate(
-        [
-            (lower - enclosure)[lower > equations.floor],
-            (enclosure - upper)[upper < equations.ceiling],
-        ]
-    )
+    shown = enclosure[: len(lower)]
+    faces = [*(lower - shown)[lower > equations.floor], *(shown - upper)[upper < equations.ceiling]]
     if any(gap > 0 for gap in faces):
         return Verdict.OUTSIDE
     conditions = equations.conditions(enclosure)

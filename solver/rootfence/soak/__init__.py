@@ -1,0 +1,1 @@
+"""Random problems with planted roots, which the solver must never lose."""
