@@ -6,6 +6,7 @@ import pytest
 
 import rootfence as rf
 from fiber_samples import chaotic, planted
+from network_samples import MODELS
 from rootfence.errors import CrossCheckError
 from rootfence.fibers import crosscheck
 from rootfence.fibers.budget import hopeless
@@ -72,6 +73,15 @@ def test_the_full_check_agrees_with_a_sound_search(network):
     assert report.found > report.only_search
     plain = rf.solve(network, workers=1, cross_check="off")
     assert list(result.roots.unstable_directions) == list(plain.roots.unstable_directions)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_full_check_runs_on_every_kind_of_model(name):
+    result = rf.solve(MODELS[name], workers=1, cross_check="full")
+    report = result.cross_check
+    assert report.found > 0
+    assert report.only_fibers == 0 or result.status != "complete"
+    assert report.index_sum in (None, 1)
 
 
 def test_a_root_in_an_undecided_region_is_no_fault():

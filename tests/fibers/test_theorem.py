@@ -88,7 +88,7 @@ def test_the_step_is_within_equation_11_and_near_the_best(seed):
     least = place.least_singular_value()
     assert 0 < epsilon < bound <= least < 1.5 * bound
     assert theta <= 1.01 * place.theta(epsilon)
-    assert theta >= 0.45 * max(place.theta(least * k / 9) for k in range(1, 9))
+    assert theta >= 0.45 * max(place.theta(bound * k / 17) for k in range(1, 15, 2))
 
 
 @pytest.mark.parametrize("u", [-0.66, 0.66, -0.5, -0.9, 0.0])

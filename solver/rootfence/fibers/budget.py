@@ -13,7 +13,8 @@ _LATE_MARGIN = 4.0
 def hopeless(progress: Progress, searching_share: float) -> bool:
     """Even with all the time left. The search has had `searching_share` of the time so far."""
     seconds, limit = progress.seconds, progress.time_limit
-    if not progress.pending or not min(_FIRST_LOOK_SECONDS, _FIRST_LOOK_SHARE * limit) < seconds:
+    first_look = min(_FIRST_LOOK_SECONDS, _FIRST_LOOK_SHARE * limit)
+    if not (progress.pending and first_look < seconds < limit):
         return False
-    margin = max(_LATE_MARGIN, _EARLY_MARGIN ** (1 - min(1.0, 2 * seconds / limit)))
+    margin = max(_LATE_MARGIN, _EARLY_MARGIN ** (1 - 2 * seconds / limit))
     return progress.seconds_left * searching_share > margin * (limit - seconds)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rootfence.compiled.kernel import kernel
+from rootfence.compiled.machine import expired
 from rootfence.fibers.field import Field, differentiate, evaluate
 from rootfence.fibers.linear import clear, factorise, norm, scale, shift, solve
 from rootfence.fibers.newton import Scratch, read_residual
@@ -74,7 +75,7 @@ def land(field: Field, scratch: Scratch, direction: np.ndarray, normal: np.ndarr
     """
     size, landed = 1.0 + norm(scratch.trial), False
     for _ in range(_NEWTON_STEPS):
-        if not evaluate(field, scratch.trial):
+        if expired(scratch.deadline) or not evaluate(field, scratch.trial):
             break
         sign = linearise(field, scratch, direction, normal)
         if landed or sign == 0.0:

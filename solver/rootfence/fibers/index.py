@@ -17,7 +17,7 @@ def index_work(network: Network, count: int) -> int:
 
 def index_sum(network: Network, points: np.ndarray) -> int:
     """In plain floating point."""
-    sigma, arguments = network.sigma, network.block_of(points, 1)
+    sigma, arguments = network.sigma, network.arguments(points)
     gain = sigma.steepness * network.beta * (1.0 if sigma.height is None else sigma.height.mid)
     steepness = gain * slopes(sigma.kind, (arguments, arguments)).mid
     weights = network.U if network.W is None else network.W

@@ -7,7 +7,7 @@ import numpy as np
 
 from rootfence.compiled.kernel import inlined, kernel
 from rootfence.compiled.lanes import aligned_zeros, padded
-from rootfence.compiled.machine import now
+from rootfence.compiled.machine import expired, now
 from rootfence.compiled.reference import reference
 from rootfence.fibers.field import Field, differentiate, evaluate
 from rootfence.fibers.linear import clear, factorise, norm, scale, shift, solve
@@ -28,6 +28,7 @@ class Scratch(NamedTuple):
     trial_tangent: np.ndarray
     guess: np.ndarray
     factorisations: np.ndarray  # one counter: the measure of work
+    deadline: np.ndarray  # no factorisation starts after it, since a large one takes long
 
 
 def scratch_for(unknowns: int) -> Scratch:
@@ -35,7 +36,14 @@ def scratch_for(unknowns: int) -> Scratch:
     change, trial, trial_tangent, guess = aligned_zeros((4, width))
     swaps, counter = np.zeros(size, np.int64), np.zeros(1, np.int64)
     return Scratch(
-        aligned_zeros((size, width)), swaps, change, trial, trial_tangent, guess, counter
+        aligned_zeros((size, width)),
+        swaps,
+        change,
+        trial,
+        trial_tangent,
+        guess,
+        counter,
+        np.full(1, np.inf),
     )
 
 
@@ -67,7 +75,7 @@ def converge(field: Field, scratch: Scratch, point: np.ndarray, patience: int) -
     residual, reuse = _residual_norm(field, point, change), False
     while 0.0 < residual < math.inf:
         if not reuse:
-            if patience == 0:
+            if patience == 0 or expired(scratch.deadline):
                 return False
             patience -= 1
             scratch.factorisations[0] += 1
@@ -98,11 +106,11 @@ def converge_rows(
     points: np.ndarray,
     converged: np.ndarray,
     patience: int,
-    stop_at: float,
+    pause_at: float,
 ) -> int:
     """`converge` each row until the time is up, but at least one. Returns how many were tried."""
     for row in range(len(points)):
         converged[row] = converge(reference(field), reference(scratch), points[row], patience)
-        if now() >= stop_at:
+        if now() >= pause_at:
             return row + 1
     return len(points)

@@ -65,7 +65,7 @@ class Trip(NamedTuple):
             Starts(self.terrain, self.seed, self.roots),
             empty_log(size, _CANDIDATES_A_TRIP, 0),
         )
-        kit.scratch.factorisations[0] = 0
+        kit.scratch.factorisations[0], kit.scratch.deadline[0] = 0, stop_at
         with np.errstate(all="ignore"):  # trajectories run away, and starts fall on poles
             if self.source in FIBER_SOURCES:
                 walks, fibers, steps = self._walk(starts, log, until)
@@ -145,7 +145,7 @@ class Proofs(NamedTuple):
 
 
 def _with_mirror_images(roots: Roots) -> Roots:
-    images = Roots(-roots.upper, -roots.lower, -roots.unique_upper, -roots.unique_lower)
+    images = Roots(0.0 - roots.upper, 0.0 - roots.lower, -roots.unique_upper, -roots.unique_lower)
     at_origin = ((roots.unique_lower <= 0) & (roots.unique_upper >= 0)).all(axis=1)
     return stacked([roots, rows(images, ~at_origin)])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rootfence.compiled.kernel import inlined, kernel
 from rootfence.compiled.lanes import aligned_zeros, padded
-from rootfence.compiled.machine import now
+from rootfence.compiled.machine import expired, now
 from rootfence.compiled.reference import reference
 from rootfence.fibers.corrector import correct, land, linearise
 from rootfence.fibers.field import Field, evaluate
@@ -101,24 +101,24 @@ def empty_log(unknowns: int, candidates: int, path: int) -> Log:
 
 @kernel
 def walk_on(
-    field: Field, theorem: Theorem, scratch: Scratch, walk: Walk, log: Log, stop_at: float
+    field: Field, theorem: Theorem, scratch: Scratch, walk: Walk, log: Log, pause_at: float
 ) -> Ending:
     """With Theorem 1's steps if there is a theorem, else adaptive ones. The log must have room."""
     return _walk_on(
-        reference(field), reference(theorem), reference(scratch), reference(walk), log, stop_at
+        reference(field), reference(theorem), reference(scratch), reference(walk), log, pause_at
     )
 
 
 @inlined
 def _walk_on(
-    field: Field, theorem: Theorem, scratch: Scratch, walk: Walk, log: Log, stop_at: float
+    field: Field, theorem: Theorem, scratch: Scratch, walk: Walk, log: Log, pause_at: float
 ) -> Ending:
     gauges, size, guaranteed = walk.gauges[0], field.unknowns, len(theorem.bias) > 0
     if gauges.orientation == 0.0:
         if walk.point[size] == 0.0:  # it starts at a root
             _append(log.candidates, log.used, 0, walk.point)
         if not _settle(field, scratch, walk):
-            return Ending.STALLED
+            return _cut_short(scratch)
         _mark(walk, 0)
     while gauges.steps < gauges.most_steps:
         if log.used[0] == len(log.candidates) or 0 < len(log.path) == log.used[1]:
@@ -128,7 +128,7 @@ def _walk_on(
         else:
             stepped = _adaptive_step(field, scratch, walk)
         if not stepped:
-            return Ending.STALLED
+            return _cut_short(scratch)
         scale(walk.old_point, 1.0, walk.point)
         scale(walk.old_tangent, 1.0, walk.tangent)
         _move(walk, scratch.trial, scratch.trial_tangent)
@@ -146,9 +146,14 @@ def _walk_on(
             return Ending.ESCAPED
         if gauges.steps >= _FIRST_MILESTONE and gauges.steps & (gauges.steps - 1) == 0:
             _mark(walk, 1)
-        if now() >= stop_at:
+        if now() >= pause_at:
             return Ending.PAUSED
     return Ending.SPENT
+
+
+@inlined
+def _cut_short(scratch: Scratch) -> Ending:
+    return Ending.PAUSED if expired(scratch.deadline) else Ending.STALLED
 
 
 @inlined
@@ -196,7 +201,8 @@ def _adaptive_step(field: Field, scratch: Scratch, walk: Walk) -> bool:
         gauges.step /= min(strain, 4.0) if strain < math.inf else 3.0
         failures += 1
         # What was near enough to the fiber for a long step is not for a short one.
-        if failures % 3 == 0 and not _settle(field, scratch, walk) and not _retreat(scratch, walk):
+        lost = failures % 3 == 0 and not _settle(field, scratch, walk)
+        if expired(scratch.deadline) or (lost and not _retreat(scratch, walk)):
             return False
     return _turn_corner(field, scratch, walk, 8.0 * shortest)
 
