@@ -104,8 +104,7 @@ def _pending_cover(lifted: Lifted, boxes: np.ndarray) -> BoxList:
         return BoxList(np.empty((0, width)), np.empty((0, width)))
     lower, upper = (bounds[:, -width:] for bounds in shown_bounds(lifted, boxes))
     most = max(1, min(_MOST_PENDING_BOXES, _MOST_PENDING_BOUNDS // width))
-    starts = np.arange(0, len(lower), len(lower) // most + 1)
-    return BoxList(np.minimum.reduceat(lower, starts), np.maximum.reduceat(upper, starts))
+    return BoxList(lower, upper).merged(most)
 
 
 def unstarted(problem: Problem, settings: Settings) -> Result:

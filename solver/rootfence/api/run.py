@@ -178,10 +178,8 @@ def searched(
     witness = CrossCheck(
         problem,
         run.lifted,
-        settings,
         mode=cross_check,
-        time_limit=run.seconds_left(),
-        on_notice=log.warning if running.on_progress or running.on_checkpoint else None,
+        on_notice=log.warning if running.forecasts else None,
         known=None if earlier is None else run.start.findings.roots,
     )
     return run.search(witness)

@@ -42,6 +42,8 @@ class Running:
     on_checkpoint: Callable[[Any], None] | None = None
     checkpoint_every: float = CHECKPOINT_SECONDS
     stop: threading.Event | None = None
+    forecasts: bool = True
+    """Say early if the search will not finish."""
 
 
 def with_checkpoints(

@@ -87,7 +87,9 @@ class _Turn:
     stop: threading.Event | None = None
 
     def __call__(self, earlier: Result) -> Result:
-        running = Running(workers=1, address=None, time_limit=self.seconds, stop=self.stop)
+        running = Running(
+            workers=1, address=None, time_limit=self.seconds, stop=self.stop, forecasts=False
+        )
         return searched(earlier.problem, earlier.settings, self.cross_check, earlier, running)
 
     def __reduce__(self) -> tuple[Any, ...]:

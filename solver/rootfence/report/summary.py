@@ -8,7 +8,7 @@ import numpy as np
 from rootfence.report.numbers import counted, distance_above, duration, measure, outward
 from rootfence.report.sentences import ADVICE, conclusion, has_dynamics
 from rootfence.report.text import MOST_ROWS, Report, Table
-from rootfence.results.boxes import Root, RootList
+from rootfence.results.boxes import Root, RootList, joined_boxes
 from rootfence.results.result import Result
 from rootfence.search.findings import Reason
 
@@ -48,7 +48,7 @@ def _effort(result: Result) -> str:
 def paper_rows(result: Result) -> dict[str, str]:
     """The rows of the tables of Kubica, Hoser and Wilinski."""
     stats, possible = result.stats, result.undecided
-    verified = (result.roots, result.pieces)
+    verified = joined_boxes(result.roots, result.pieces)
     counts = {
         "function evaluations": stats.function_evaluations,
         "gradient evaluations": stats.gradient_evaluations,
@@ -58,14 +58,11 @@ def paper_rows(result: Result) -> dict[str, str]:
         "Sobol boxes excluded": stats.sobol_excluded,
         "Sobol boxes resulting": stats.sobol_resulting,
         "possible boxes": len(possible),
-        "verified boxes": sum(map(len, verified)),
+        "verified boxes": len(verified),
     }
     return {name: f"{count:,}" for name, count in counts.items()} | {
         "measure of possible": measure(possible.lower, possible.upper),
-        "measure of verified": measure(
-            np.vstack([boxes.lower for boxes in verified]),
-            np.vstack([boxes.upper for boxes in verified]),
-        ),
+        "measure of verified": measure(verified.lower, verified.upper),
         "time": duration(stats.seconds),
     }
 

@@ -115,6 +115,20 @@ class BoxList(_Rows[Box]):
     def _item(self, row: int) -> Box:
         return Box(self.lower[row], self.upper[row])
 
+    def merged(self, most: int) -> "BoxList":
+        """At most so many boxes that cover these: the hulls of runs of neighbours in the list."""
+        if len(self) <= most:
+            return self
+        starts = np.arange(0, len(self), len(self) // most + 1)
+        return BoxList(
+            np.minimum.reduceat(self.lower, starts), np.maximum.reduceat(self.upper, starts)
+        )
+
+
+def joined_boxes(*lists: _Rows[Any]) -> BoxList:
+    lower, upper = zip(*((boxes.lower, boxes.upper) for boxes in lists), strict=True)
+    return BoxList(np.vstack(lower), np.vstack(upper))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RootList(_Rows[Root]):
