@@ -92,7 +92,7 @@ def test_box_consistency_is_not_hindered_by_repeated_unknowns():
 
 
 def test_the_second_order_test_decides_a_fold_where_newton_cannot():
-    form, box = form_of(x**2 - 2 * x + 1.001), [(0.5, 1.7)]
+    form, box = form_of(x**3 - 3 * x + 2.001), [(0.7, 1.32)]
     assert contracted(COMPONENTWISE, form, box) is not None
     assert contracted(SECOND_ORDER, form, box) is None
 
