@@ -74,7 +74,7 @@ def exact_result(operation: str, a: Rational, b: Rational) -> Rational | None:
 
 def check_power(base: Rational | None, exponent: Rational | float) -> None:
     """Refuse a power that is past the limits. The base is None unless it is a number."""
-    if abs(exponent) > MAX_EXPONENT:
+    if not -MAX_EXPONENT <= exponent <= MAX_EXPONENT:
         raise InputError(f"an exponent is larger than {MAX_EXPONENT:,}")
     if base:
         size = math.log2(abs(base.numerator)) - math.log2(base.denominator)

@@ -80,7 +80,8 @@ def _multiplied_out(terms: Terms, bounded: bool, term: int) -> _Parts:
         if not (bounded and linear and {base: 1} in exponents):
             return []
     for each in exponents:
-        add_term(each, base, power)
+        if exponent := each.pop(base, 0) + power:
+            each[base] = exponent
     return [
         (terms.product(tuple(sorted(each.items()))), coefficient)
         for each, (_, coefficient) in zip(exponents, parts, strict=True)
@@ -117,5 +118,5 @@ def _centrings(
             a, b = total[term], total[second]
             if not isinstance(a, Enclosed) and not isinstance(b, Enclosed):
                 centring = centring_of(degree, a, b)
-                if abs(centring.rest[0]) <= _CONSTANT_GROWTH * abs(constant):
+                if centring.rest[0] ** 2 <= (_CONSTANT_GROWTH * constant) ** 2:
                     yield term, second, centring
