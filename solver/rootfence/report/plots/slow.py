@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from  import slow_conclusion
+from rootfence.report.analyses import slow_conclusion
 from rootfence.report.plots import canvas
 from rootfence.report.plots.result import draw_background, draw_trajectories
 from rootfence.report.plots.view import Choice, checked_trajectories, choose_view, landmarks
