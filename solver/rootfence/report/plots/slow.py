@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from rootfence.report.analyses import slow_conclusion
 from rootfence.report.plots import canvas
 from rootfence.report.plots.result import draw_background, draw_trajectories
 from rootfence.report.plots.view import Choice, checked_trajectories, choose_view, landmarks
@@ -41,4 +40,5 @@ def plot_slow(
         canvas.draw_marks(axes, view.points(np.array(ghosts)), len(ghosts), **style)
     draw_trajectories(axes, view, paths)
     canvas.draw_roots(axes, view.points(roots), slow.roots.unstable_directions)
-    return canvas.finish(axes, slow_conclusion(slow) if title is None else title)
+    heading = f"States where |F(x) - x| <= {slow.delta:g}" + " (unfinished)" * (not slow.finished)
+    return canvas.finish(axes, heading if title is None else title)
