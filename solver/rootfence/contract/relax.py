@@ -34,7 +34,7 @@ from rootfence.system.kinds import FIRST_UNARY, Kind
 
 CUTS = 4  # of each atom: two from above, then two from below
 _LEAST_NOISE = 1e-200  # below this, underflow would matter to a cut
-_RANGE_IS_BETTER = 0.25  # than a band, once it is this share of the band's width
+_WIDEST_BAND = 1e280  # beyond this, the atom's own range is used
 
 
 class Relaxation(NamedTuple):
@@ -128,8 +128,9 @@ def _relax_atom(
     form: Form, forms: AffineForms, relaxation: Relaxation, ranges: np.ndarray, node: int, cut: bool
 ) -> None:
     first, last = arguments_of(form, node)
-    cut = cut and forms.column[node] >= 0
-    cuts = relaxation.cuts[forms.column[node] - forms.first_noise if cut else -1]
+    column = forms.column[node]
+    cuts = relaxation.cuts[column - forms.first_noise if column >= 0 else -1]
+    cut = cut and column >= 0
     cuts[0, 2] = cuts[1, 2] = cuts[2, 2] = cuts[3, 2] = INF
     if form.kind[node] >= FIRST_UNARY:
         plane = _unary_plane(form, forms, ranges, node, cuts, cut)
@@ -140,10 +141,8 @@ def _relax_atom(
     rounding = 4.0 * plane.error + 8.0 * UNIT_ROUNDOFF * magnitude(known) + 4.0 * UNDERFLOW
     faint = plane.noise <= rounding + (0.01 * blur if blur < INF else 0.0) and plane.noise < INF
     relaxation.curvature[node] = 0.0 if faint else plane.noise if plane.noise < INF else INF
-    middle = midpoint(known)
-    radius = radius_about(known, middle)
-    if not radius >= _RANGE_IS_BETTER * (plane.noise + blur + plane.error):
-        plane = Plane(0.0, 0.0, middle, radius, 0.0)
+    if not plane.noise + blur + plane.error < _WIDEST_BAND:
+        plane = Plane(0.0, 0.0, midpoint(known), radius_about(known, midpoint(known)), 0.0)
         cuts[0, 2] = cuts[1, 2] = cuts[2, 2] = cuts[3, 2] = INF
     set_atom(form, forms, node, plane)
 
