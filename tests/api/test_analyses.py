@@ -60,6 +60,15 @@ def test_a_ghost_is_slow_and_holds_no_fixed_point():
         assert_covers(slow, rng.uniform(region.lower - 0.02, region.upper + 0.02, (2000, 2)))
 
 
+def test_many_neurons_get_a_coarser_cover_with_a_slow_cube_in_each_region():
+    slow = rf.slow_points(chaotic(10), delta=1e-3, eps=0.01, workers=1)
+    assert [region.fixed_point for region in slow.regions] == ["yes"] * len(slow.roots)
+    assert slow.roots.meets(slow.inner).all()
+    noise = np.random.default_rng(0).uniform(-1, 1, (400, *slow.roots.points.shape))
+    noise *= np.geomspace(1e-5, 3e-3, 400)[:, None, None]
+    assert_covers(slow, (slow.roots.points + noise).reshape(-1, 10))
+
+
 def test_a_line_attractor_is_one_region_that_is_not_called_empty():
     slow = rf.slow_points(rf.Network([[0, -1], [-1, 0]], 1.0, activation="relu"), delta=0.05)
     (line,) = slow.regions

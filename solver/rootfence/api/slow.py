@@ -23,6 +23,7 @@ from rootfence_workers.limits import Limits
 from rootfence_workers.staffing import Workers
 
 MOST_STATE_VARIABLES = 64
+_CUBE_SIZES = 20
 _FAR = 1e6  # an unbounded box is sampled within this
 
 
@@ -73,11 +74,14 @@ def _described(states: SlowStates, cover: Cover, fixed: Result, limits: Limits) 
         SlowRegion(outer.lower[rows].min(axis=0), outer.upper[rows].max(axis=0), *description)
         for rows, *description in zip(members, marks, slowest, speeds.tolist(), strict=True)
     )
+    bare = np.setdiff1d(np.flatnonzero(speeds < states.delta), labels[: len(inner)])
+    cubes, proved = _slow_cubes(states, slowest[bare])
+    labels = np.insert(labels, len(inner), bare[proved])
     return SlowPoints(
         problem=states.model,
         delta=states.delta,
         eps=cover.eps,
-        inner=inner,
+        inner=joined_boxes(inner, cubes[proved]),
         boundary=boundary,
         labels=labels,
         regions=regions,
@@ -122,4 +126,15 @@ def _slowest_states(
         tried[outer.meeting(Box(state, state))] = state
     speed = abs(model.update(tried) - tried).max(axis=1, initial=0.0)
     slowest = tried[[rows[np.argmin(speed[rows])] for rows in members]]
-    return slowest, states.speed_bounds(slowest)
+    return slowest, states.speed_bounds(slowest, slowest)
+
+
+def _slow_cubes(states: SlowStates, centres: np.ndarray) -> tuple[BoxList, np.ndarray]:
+    """Inner boxes for the parts where splitting gave none; and which of them are proved slow."""
+    radius, proved = np.full((len(centres), 1), states.delta), np.zeros(len(centres), bool)
+    for _ in range(_CUBE_SIZES):
+        if proved.all():
+            break
+        radius[~proved] /= 2
+        proved = states.speed_bounds(centres - radius, centres + radius) <= states.delta
+    return BoxList(centres - radius, centres + radius), proved

@@ -16,7 +16,6 @@ from rootfence_workers.limits import Limits
 
 _BOXES_ACROSS_DELTA = 8
 _REFINEMENT = 4
-_COARSEST_EPS = 0.05
 _SEARCHED_FOR_A_KEPT_BOX = 3
 _MOST_SEARCHED_AT_FIRST = 3_000_000
 
@@ -38,7 +37,9 @@ def _rounds(states: SlowStates, eps: float) -> list[tuple[SlowStates, float]]:
     """Equations exclude far more than inequalities, but only inequalities give inner boxes, and
     those are hardly ever wider than delta."""
     widths = [eps]
-    while widths[0] * _REFINEMENT <= max(_COARSEST_EPS, 2 * states.delta):
+    # The first boxes should be wider than the slow set round a fixed point, so that one holds it.
+    coarsest = max(float(np.clip(32 * states.delta, 0.05, 0.5)), 2 * states.delta)
+    while widths[0] * _REFINEMENT <= coarsest:
         widths.insert(0, widths[0] * _REFINEMENT)
     coarse = [width for width in widths if width > states.delta] or widths[:1]
     fine = [width for width in widths if width <= states.delta] or [eps]

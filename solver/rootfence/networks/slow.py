@@ -49,11 +49,11 @@ class SlowStates:
         builder.bound(state, *self._domain())
         return Lifted(builder.finish(state))
 
-    def speed_bounds(self, states: np.ndarray) -> np.ndarray:
-        """For each row, a proved upper bound of max |F(x) - x|."""
+    def speed_bounds(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        """For each box, a proved upper bound of max |F(x) - x|."""
         builder = new_builder(len(self.variables))
         form = builder.finish(rows(builder, self._velocity(builder)))
-        return abs(enclose_nodes(form, states, states)[:, form.outputs]).max(axis=(1, 2))
+        return abs(enclose_nodes(form, lower, upper)[:, form.outputs]).max(axis=(1, 2))
 
     def _velocity(self, builder: FormBuilder) -> list[Term]:
         state = builder.unknowns
