@@ -1,4 +1,6 @@
 from rootfence.api.audit import audit as audit
+from rootfence.api.demo import demo as demo
+from rootfence.api.design import design as design
 from rootfence.api.jobs import Cluster as Cluster
 from rootfence.api.jobs import Job as Job
 from rootfence.api.jobs import JobStatus as JobStatus
@@ -21,6 +23,8 @@ from rootfence.formats.result_files import load_result as load_result
 from rootfence.networks.architectures import hamming_network as hamming_network
 from rootfence.networks.architectures import multilayer_network as multilayer_network
 from rootfence.networks.cycles import Cycles as Cycles
+from rootfence.networks.design.equations import design_system as design_system
+from rootfence.networks.design.hebb import hebb as hebb
 from rootfence.networks.eigensystem import eigensystem as eigensystem
 from rootfence.networks.eigensystem import eigenvalues as eigenvalues
 from rootfence.networks.eigensystem import jacobian as jacobian

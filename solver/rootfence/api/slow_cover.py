@@ -38,7 +38,7 @@ def _rounds(states: SlowStates, eps: float) -> list[tuple[SlowStates, float]]:
     those are hardly ever wider than delta."""
     widths = [eps]
     # The first boxes should be wider than the slow set round a fixed point, so that one holds it.
-    coarsest = max(float(np.clip(32 * states.delta, 0.05, 0.5)), 2 * states.delta)
+    coarsest = max(0.05, min(32 * states.delta, 0.5), 2 * states.delta)
     while widths[0] * _REFINEMENT <= coarsest:
         widths.insert(0, widths[0] * _REFINEMENT)
     coarse = [width for width in widths if width > states.delta] or widths[:1]
