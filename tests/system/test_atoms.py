@@ -313,13 +313,28 @@ def test_every_activation_is_regular_everywhere():
     assert all(is_regular(atom_of(kind), REALS) for kind in Kind if kind >= FIRST_ACTIVATION)
 
 
-def test_the_lines_of_tanh_hold_at_the_very_points_where_they_touch():
-    atom, rng = atom_of(Kind.TANH), random.Random(3)
-    for _ in range(1000):
+def tanh_touch(slope):
+    return mpmath.acosh(1 / mpmath.sqrt(slope))
+
+
+@pytest.mark.parametrize(
+    ("atom", "touch"),
+    [
+        (atom_of(Kind.TANH), tanh_touch),
+        (atom_of(Kind.LOGISTIC), lambda slope: 2 * tanh_touch(4 * slope)),
+        (atom_of(Kind.INTEGER_POWER, 2), lambda slope: slope / 2),
+        (atom_of(Kind.INTEGER_POWER, 3), lambda slope: mpmath.sqrt(slope / 3)),
+        (atom_of(Kind.EXP), mpmath.log),
+        (atom_of(Kind.SIN), mpmath.acos),
+    ],
+)
+def test_lines_hold_at_the_very_points_where_they_touch(atom, touch):
+    rng = random.Random(3)
+    for _ in range(600):
         t = random_interval(rng)
         band = atom_band(atom, t, True)
         slopes = [band.slope, *(line.slope for line in band[2:])]
-        touches = [mpmath.acosh(1 / mpmath.sqrt(slope)) for slope in slopes if slope > 0]
+        touches = [mpmath.re(touch(mpf(slope))) for slope in slopes if slope != 0]
         for x in [*t, *touches, *(-x for x in touches)]:
             if t.lo <= x <= t.hi and mpmath.isfinite(x):
-                assert_band_holds(band, x, mpmath.tanh(x))
+                assert_band_holds(band, x, exact(atom, x))

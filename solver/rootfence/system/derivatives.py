@@ -63,7 +63,7 @@ def new_cone(form: Form) -> Cone:
 
 @inlined
 def operand_of(form: Form, term: int) -> int:
-    return np.int64(form.operand[term])
+    return np.int64(form.operand[term])  # type: ignore[return-value]
 
 
 @inlined

@@ -50,7 +50,7 @@ from rootfence.system.atoms.functions import (
     function_domain,
 )
 from rootfence.system.atoms.implicit import inner_range, is_implicit, shear_rate
-from rootfence.system.atoms.tanh_band import tanh_band
+from rootfence.system.atoms.shortcuts import has_shortcut, shortcut_band
 from rootfence.system.atoms.unary import atom_guess, atom_range
 from rootfence.system.kinds import FIRST_ACTIVATION, Kind
 
@@ -225,14 +225,14 @@ def _kinked_band(rays: Interval, t: Interval, with_cuts: bool) -> Band:
 
 @inlined
 def _explicit_band(atom: Atom, t: Interval, with_cuts: bool) -> Band:
+    if has_shortcut(atom, t):
+        return shortcut_band(atom, t, with_cuts)
     if atom.kind < FIRST_ACTIVATION:
         if atom.kind == Kind.ABS:
             return _kinked_band(ABS_SLOPES, t, with_cuts)
         t = intersect(t, function_domain(atom.kind))
         if is_empty(t):
             return uncut(0.0, t)
-    elif atom.kind == Kind.TANH and t.hi - t.lo < INF:
-        return tanh_band(t, with_cuts)
     elif activation_has_kink(atom.kind):
         return _kinked_band(activation_slopes(atom.kind), t, with_cuts)
     return _curved_band(atom, t, with_cuts)

@@ -1,4 +1,4 @@
-"""A shortcut to the band of tanh, which a network needs for every neuron of every box.
+"""Faster ways to the bands that a search needs most: of tanh, the logistic function and squares.
 
 tanh has the slope 1 - h^2 where its value is h, so a tangent costs one logarithm and no guess. As
 tanh is odd, the lines below it are those above it on the mirrored interval.
@@ -9,13 +9,18 @@ from typing import NamedTuple
 
 from rootfence.compiled.kernel import inlined, kernel
 from rootfence.compiled.machine import fma
-from rootfence.interval.arithmetic import Interval, neg
+from rootfence.interval.arithmetic import Interval, neg, scale
 from rootfence.interval.hyperbolic import atanh_at, tanh_at
-from rootfence.interval.rounding import UNDERFLOW, UNIT_ROUNDOFF
-from rootfence.system.atoms.atom import NO_CEILING, Band, Line, uncut
+from rootfence.interval.rounding import UNDERFLOW, UNIT_ROUNDOFF, add_up, mul_up
+from rootfence.system.atoms.atom import NO_CEILING, Atom, Band, Line, uncut
+from rootfence.system.kinds import Kind
 
 # Below this width, rounding spoils a chord's slope, and 1 - tanh(lo) tanh(hi) is as good.
 _NARROW = 1e-6
+# Within this, no square overflows, and a slope of tanh can be quartered exactly.
+_MODERATE = 1e100
+# Left of this, the logistic function is too small to be taken as a difference from 1/2.
+_LOGISTIC_TAIL = -8.0
 
 
 class _Arc(NamedTuple):
@@ -88,8 +93,7 @@ def _feasible(slope: float) -> float:
 
 
 @kernel
-def tanh_band(t: Interval, with_cuts: bool) -> Band:
-    """`atom_band` for tanh on an interval of finite width."""
+def _tanh_band(t: Interval, with_cuts: bool) -> Band:
     left, right, width = tanh_at(t.lo), tanh_at(t.hi), t.hi - t.lo
     climb = right.hi - left.lo
     slope = _feasible(climb / width if width > _NARROW else 1.0 - left.lo * right.hi)
@@ -109,4 +113,54 @@ def tanh_band(t: Interval, with_cuts: bool) -> Band:
         above_right,
         Line(below_left.slope, -below_left.offset),
         Line(below_right.slope, -below_right.offset),
+    )
+
+
+@inlined
+def _halved(line: Line, side: float) -> Line:
+    """From a line above tanh (side 1) or below it, that for (1 + tanh(x / 2)) / 2."""
+    return Line(0.25 * line.slope, side * mul_up(0.5, add_up(side, side * line.offset)))
+
+
+@kernel
+def _logistic_band(t: Interval, with_cuts: bool) -> Band:
+    band = _tanh_band(scale(0.5, t), with_cuts)
+    top = _halved(Line(band.slope, band.offset.hi), 1.0)
+    return Band(
+        top.slope,
+        Interval(_halved(Line(band.slope, band.offset.lo), -1.0).offset, top.offset),
+        _halved(band.above_left, 1.0),
+        _halved(band.above_right, 1.0),
+        _halved(band.below_left, -1.0),
+        _halved(band.below_right, -1.0),
+    )
+
+
+@kernel
+def _square_band(t: Interval, with_cuts: bool) -> Band:
+    """x^2 - s x is greatest at an end, and never below -s^2 / 4."""
+    slope, left, right = t.lo + t.hi, mul_up(t.lo, t.lo), mul_up(t.hi, t.hi)
+    top = max(add_up(left, mul_up(-slope, t.lo)), add_up(right, mul_up(-slope, t.hi)))
+    offset = Interval(-mul_up(0.25, mul_up(slope, slope)), top)
+    if not with_cuts:
+        return uncut(slope, offset)
+    floors = Line(2.0 * t.lo, -left), Line(2.0 * t.hi, -right)
+    return Band(slope, offset, NO_CEILING, NO_CEILING, floors[0], floors[1])
+
+
+@inlined
+def has_shortcut(atom: Atom, t: Interval) -> bool:
+    """For an atom that is not implicit."""
+    is_square = (atom.kind == Kind.INTEGER_POWER) & (atom.parameter.lo == 2.0)
+    is_logistic = (atom.kind == Kind.LOGISTIC) & (t.hi > _LOGISTIC_TAIL)
+    is_moderate = (t.lo > -_MODERATE) & (t.lo < t.hi) & (t.hi < _MODERATE)
+    return is_moderate & ((atom.kind == Kind.TANH) | is_logistic | is_square)
+
+
+@inlined
+def shortcut_band(atom: Atom, t: Interval, with_cuts: bool) -> Band:
+    if atom.kind == Kind.TANH:
+        return _tanh_band(t, with_cuts)
+    return (
+        _logistic_band(t, with_cuts) if atom.kind == Kind.LOGISTIC else _square_band(t, with_cuts)
     )
