@@ -4,6 +4,7 @@ from rootfence.api.design import design as design
 from rootfence.api.jobs import Cluster as Cluster
 from rootfence.api.jobs import Job as Job
 from rootfence.api.jobs import JobStatus as JobStatus
+from rootfence.api.recall import recall as recall
 from rootfence.api.slow import slow_points as slow_points
 from rootfence.api.solve import fibers as fibers
 from rootfence.api.solve import resume as resume
@@ -32,10 +33,13 @@ from rootfence.networks.gated import GRU as GRU
 from rootfence.networks.gated import LSTM as LSTM
 from rootfence.networks.network import Network as Network
 from rootfence.networks.stacked import Stacked as Stacked
+from rootfence.report.plots import plot_fiber as plot_fiber
 from rootfence.results.audit import Audit as Audit
 from rootfence.results.boxes import Piece as Piece
 from rootfence.results.boxes import Region as Region
 from rootfence.results.boxes import Root as Root
+from rootfence.results.design import Design as Design
+from rootfence.results.design import Recall as Recall
 from rootfence.results.result import Result as Result
 from rootfence.results.result import Stats as Stats
 from rootfence.results.slow import SlowPoints as SlowPoints

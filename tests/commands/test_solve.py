@@ -119,7 +119,7 @@ def test_fibers_leave_the_whole_domain_pending(run):
 def test_the_demo_prints_both_tables(run):
     done = run("demo --workers 1")
     assert done.status == 0
-    assert done.out.count("infeasible") == 5
+    assert done.out.count(" infeasible") == 5
     assert done.out.endswith("Exactly 3, 3, 3, 5, 9 fixed points, each one proved.\n")
 
 

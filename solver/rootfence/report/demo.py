@@ -51,7 +51,10 @@ def demo_summary(demo: Demo) -> Report:
             _table(list(map(_search_rows, demo.searches)), _PUBLISHED_TABLE_1),
             "Table 2. Is there a W that makes the patterns fixed points?",
             _table(designs, _PUBLISHED_TABLE_2),
-            *dict.fromkeys(found.reason for found in demo.designs),
+            *dict.fromkeys(
+                f"{found.status.capitalize()}: {found.reason}." for found in demo.designs
+            ),
+            "",
             f"{exactly} {counts} fixed points, each one proved.",
         ]
     )

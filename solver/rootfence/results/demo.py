@@ -1,9 +1,9 @@
 """The outcome of the demonstration."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from rootfence.report.text import Report
+from rootfence.results.design import Design
 from rootfence.results.result import Result, Status, least_finished
 from rootfence.results.shown import Shown
 
@@ -13,7 +13,7 @@ class Demo(Shown):
     """In the order of `rootfence.networks.paper.CASES`. Ctrl-C leaves the later searches out."""
 
     searches: tuple[Result, ...]
-    designs: tuple[Any, ...]
+    designs: tuple[Design, ...]
 
     @property
     def status(self) -> Status:
