@@ -18,6 +18,7 @@ import rootfence as rf
 from rootfence.fibers.starts import Source
 from rootfence.fibers.terrain import Step, terrain_of
 from rootfence.fibers.trips import Trip
+from rootfence.fibers.walker import Walk
 
 # By the number of neurons: steps a second, and points a second.
 AUTHORS = {
@@ -40,7 +41,8 @@ def steps_a_second(network: rf.Network, step: Step, seconds: float) -> float:
     """Of CPU time, on fibers through the origin, with the refinement of candidates."""
     terrain = terrain_of(network, network.lift(), step)
     terrain.load()
-    started, steps, walks = time.process_time(), 0, []
+    started, steps = time.process_time(), 0
+    walks: list[Walk] = []
     for number in itertools.count(0, 2):
         trip = Trip(terrain, Source.WHOLE_FIBER, (0, number), np.empty(0), walks, 10**9, True)
         haul = trip.advance(seconds / 10, np.inf).note

@@ -19,7 +19,6 @@ from rootfence.networks.network import Network
 from rootfence.search.errands import Errand, Leg
 from rootfence.search.findings import Findings, Roots
 from rootfence.search.progress import Progress
-from rootfence.search.settings import Settings
 from rootfence.system.form import Lifted
 from rootfence.system.problem import Problem
 
@@ -47,10 +46,8 @@ class CrossCheck:
         self,
         problem: Problem,
         lifted: Lifted,
-        settings: Settings | None = None,
         *,
         mode: Literal["auto", "full", "off"],
-        time_limit: float = 0.0,
         on_notice: Callable[[str], None] | None = None,
         known: Roots | None = None,
     ) -> None:
@@ -71,6 +68,10 @@ class CrossCheck:
     @property
     def finish(self) -> bool:
         return self._usable and self._mode == "full"
+
+    @property
+    def shared(self) -> Terrain | None:
+        return self._terrain if self._usable else None
 
     def load(self) -> None:
         if self._usable:
@@ -122,7 +123,7 @@ class CrossCheck:
         elif not self._usable:
             note = f"No cross-check: {self._terrain.obstacle}"
         elif expedition is None or not (self.finish or expedition.proved or expedition.dry):
-            note = "The run was too short for fibers to check it"
+            note = "The run was too short for fibers to prove a root"
         else:
             note = _agreement(comparison, len(findings.roots.lower))
         if index is not None:
@@ -133,7 +134,7 @@ class CrossCheck:
     def _inquire(self) -> None:
         """A wrong index sum rests on floats, so look for the missing root that would prove it."""
         self._started, expedition = True, self._expedition
-        self.load()
+        self._terrain.load()
         stop_at = clock() + _INQUIRY_SECONDS
         while clock() < stop_at and (errand := expedition.next_errand(hunting=True)):
             expedition.take_in(errand.advance(_INQUIRY_SECONDS / 20, stop_at))
@@ -164,6 +165,10 @@ class FiberHunt:
     ) -> None:
         self._expedition = Expedition(terrain_of(problem, lifted, step), seed, count or 0)
         self._hunts = count is None
+
+    @property
+    def shared(self) -> Terrain:
+        return self._expedition.terrain
 
     def load(self) -> None:
         self._expedition.terrain.load()
@@ -201,6 +206,8 @@ def _comparison(
 
 
 def _agreement(comparison: Comparison, searched: int) -> str:
+    if not comparison.both + comparison.only_fibers:
+        return "Fibers found no root that the search could be checked against"
     if not searched:
         found = counted(comparison.only_fibers, "root")
         return f"Fibers found {found}, and none in space that the search discarded"

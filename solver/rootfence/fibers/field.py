@@ -70,7 +70,7 @@ def field_of(form: Form) -> Field:
     chunk_node, chunk_column = operand - lane, np.where(many, _MANY, column[operand] - lane)
     # Terms usually come in order. Where they do not, the chunks are only emptier.
     opens = np.diff([owner, chunk_node, chunk_column], prepend=-2).any(axis=0)
-    weights = aligned_zeros((np.count_nonzero(opens), DOUBLES))
+    weights = aligned_zeros((int(opens.sum()), DOUBLES))
     weights[np.cumsum(opens) - 1, lane] = form.coefficient[terms]
 
     value, slope, second_slope = aligned_zeros((3, padded(nodes + DOUBLES)))
@@ -110,7 +110,7 @@ def evaluate(field: Field, point: np.ndarray) -> bool:
             return False
         field.value[node] = point[node]
     for node in range(field.unknowns, len(field.kind)):
-        kind, constant = np.int64(field.kind[node]), field.constant[node]
+        kind, constant = int(field.kind[node]), field.constant[node]
         slope = second_slope = 0.0
         if kind == Kind.AFFINE:
             value = constant + _combination(field, node)

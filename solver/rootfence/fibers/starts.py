@@ -48,7 +48,7 @@ class Starts:
             share = self._random.random((count, 1))
             return share * self._known(count) + (1 - share) * self._known(count)
         if source == Source.NEWTON_FROM_TRAJECTORY:
-            return self._slow_points(count, self._random.integers(1, _TRAJECTORY_STEPS))[0]
+            return self._slow_points(count, int(self._random.integers(1, _TRAJECTORY_STEPS)))[0]
         return self._anywhere(count)
 
     def walks(self, source: Source, most_steps: int, *, from_origin: bool) -> list[Walk]:

@@ -44,17 +44,21 @@ def theorem_for(weights: np.ndarray, bias: np.ndarray) -> Theorem:
     inverse = np.linalg.inv(weights)
     matrices = aligned_zeros((6, size + 1, width))
     matrices[:4, :size, :size] = weights, inverse, inverse.T, inverse.T @ inverse
+    weights, inverse, transposed, inverse_gram, gram, factors = matrices
     probe, slope, spread, last_row = aligned_zeros((4, width))
     probe[: size + 1] = (size + 1) ** -0.5
     return Theorem(
-        matrices[0],
+        weights,
         bias.copy(),
-        *matrices[1:4],
+        inverse,
+        transposed,
+        inverse_gram,
         probe,
         slope,
         spread,
         last_row,
-        *matrices[4:],
+        gram,
+        factors,
         np.zeros(size + 1, np.int64),
     )
 

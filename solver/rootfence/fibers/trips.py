@@ -146,8 +146,8 @@ class Proofs(NamedTuple):
 
 def _with_mirror_images(roots: Roots) -> Roots:
     images = Roots(0.0 - roots.upper, 0.0 - roots.lower, -roots.unique_upper, -roots.unique_lower)
-    at_origin = ((roots.unique_lower <= 0) & (roots.unique_upper >= 0)).all(axis=1)
-    return stacked([roots, rows(images, ~at_origin)])
+    off_origin = ((roots.unique_lower > 0) | (roots.unique_upper < 0)).any(axis=1)
+    return stacked([roots, rows(images, np.flatnonzero(off_origin))])
 
 
 def _stability(terrain: Terrain, roots: Roots, stop_at: float) -> np.ndarray:

@@ -91,7 +91,7 @@ def start_walk(
     vectors[0, :size], vectors[1, : size + 1], vectors[2, size] = direction, point, sense
     step = _FIRST_STEP * (1 + np.linalg.norm(point))
     gauges = np.array([(step, 0.0, last_alpha, last_norm, 0, 0, 0, most_steps)], _GAUGES)
-    return Walk(*vectors[:5], vectors[5:7], vectors[7:], gauges)
+    return Walk._make([*vectors[:5], vectors[5:7], vectors[7:], gauges])
 
 
 def empty_log(unknowns: int, candidates: int, path: int) -> Log:
