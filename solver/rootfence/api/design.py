@@ -140,8 +140,12 @@ def _stable(
     if not solutions.dimension and counts.max() > 0:
         unstable = listed(held[counts > 0])
         raise Unsolved(f"the only weights that fit leave {unstable} unstable", proved=True)
+    from rootfence.networks.design.inequalities import roomiest_weights
     from rootfence.networks.design.stabilise import candidates
 
+    if solutions.capped.any():  # the least weights may leave silent neurons no room to move
+        limited = solutions.capped.any(axis=0)
+        solution = solutions.nearest(roomiest_weights(solutions, solution.point[:, :-1], limited))
     for guess in candidates(solutions, solution.point[:, :-1], slopes, blank.time == "continuous"):
         solution = solutions.nearest(guess)
         counts, _ = _unstable_directions(solution, blank, states[held])

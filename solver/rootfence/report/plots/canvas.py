@@ -13,14 +13,8 @@ from rootfence.errors import InputError
 from rootfence.report.text import printable
 
 # These colours are told apart with the common kinds of colour blindness too.
-BLUE, RED, ORANGE, GREEN, PINK, SKY = (
-    "#0072b2",
-    "#d55e00",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-)
+BLUE, RED, ORANGE, GREEN = "#0072b2", "#d55e00", "#e69f00", "#009e73"
+PINK, SKY, SAND = "#cc79a7", "#56b4e9", "#f7dfa5"
 _UNSTABLE = (("D", RED), ("s", ORANGE), ("^", PINK))
 _MOST_VECTOR_MARKS = 5000
 
@@ -50,6 +44,17 @@ def axes_for(ax: Any, dimensions: int = 2) -> Any:
 def label(axes: Any, names: Sequence[str]) -> None:
     for letter, name in zip("xyz", names, strict=False):
         getattr(axes, f"set_{letter}label")(printable(name)[:60], parse_math=False)
+
+
+def limit(axes: Any, window: np.ndarray) -> None:
+    if window.shape[1] == 3:  # perspective leaves room enough without the margins
+        window = window + 0.09 * np.ptp(window, axis=0) * [[1], [-1]]
+        axes.locator_params(nbins=5)
+        axes.tick_params(grid_color="0.9")
+        axes.set_box_aspect((1, 1, 0.9), zoom=0.95)
+        for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
+            axis.set_pane_color("0.99")
+    axes.set(**{f"{letter}lim": ends for letter, ends in zip("xyz", window.T, strict=False)})
 
 
 def finish(axes: Any, title: str) -> Figure:

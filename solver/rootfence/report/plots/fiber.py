@@ -29,16 +29,22 @@ def plot_fiber(
     view = choose_view(None, fiber.variables, states, variables, dimensions or 2)
     space = figure.add_subplot(1, 2, 1, projection="3d" if len(view.names) == 3 else None)
     along = figure.add_subplot(1, 2, 2)
+    heights = abs(fiber.alpha[near])
+    if 0 < (usual := np.median(heights)) < heights.max() / 30:
+        along.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(usual)))
     path, roots = view.points(fiber.points), view.points(fiber.roots)
-    zeros = np.column_stack([fiber.root_arclength, np.zeros(len(roots))])
+    start = fiber.arclength[near][0]
+    zeros = np.column_stack([fiber.root_arclength - start, np.zeros(len(roots))])
     if len(view.names) == 1:
         path[:, 1] = fiber.alpha
-    panels = ((space, path, roots), (along, np.column_stack([fiber.arclength, fiber.alpha]), zeros))
+    panels = (
+        (space, path, roots),
+        (along, np.column_stack([fiber.arclength - start, fiber.alpha]), zeros),
+    )
     for axes, line, marks in panels:
         canvas.draw_lines(axes, [line], color="0.3", lw=1, label="fiber")
         canvas.draw_roots(axes, marks, None)
-        window = window_round(np.vstack([line[near], marks]))
-        axes.set(**{f"{letter}lim": ends for letter, ends in zip("xyz", window.T, strict=False)})
+        canvas.limit(axes, window_round(np.vstack([line[near], marks])))
     along.axhline(0, color="0.75", lw=0.8, zorder=0)
     canvas.label(space, view.names if len(view.names) > 1 else [*view.names, "alpha"])
     canvas.label(along, ["distance along the fiber", "alpha"])
@@ -49,8 +55,14 @@ def plot_fiber(
 
 
 def _near_roots(fiber: "Fiber") -> np.ndarray:
-    if fiber.closed or len(fiber.roots) < 2:
+    """The steps between the outermost roots or turning points of alpha, and some beyond."""
+    turns = fiber.arclength[1:-1][np.diff(np.sign(np.diff(fiber.alpha))) != 0]
+    events = (
+        fiber.root_arclength if len(fiber.roots) > 1 else np.append(turns, fiber.root_arclength)
+    )
+    if fiber.closed or not len(events):
         return np.ones(len(fiber.alpha), bool)
-    first, last = fiber.root_arclength[[0, -1]]
-    margin = 0.05 * (last - first)
-    return (first - margin <= fiber.arclength) & (fiber.arclength <= last + margin)
+    margin = 0.08 * np.ptp(events) + 0.5
+    first, last = np.searchsorted(fiber.arclength, [events.min() - margin, events.max() + margin])
+    steps = np.arange(len(fiber.alpha))
+    return (first - 1 <= steps) & (steps <= last)

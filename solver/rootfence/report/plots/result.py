@@ -19,7 +19,6 @@ from rootfence.report.plots.view import (
     window_round,
 )
 from rootfence.report.sentences import conclusion, has_dynamics
-from rootfence.results.boxes import BoxList
 from rootfence.results.result import Result
 
 
@@ -58,8 +57,8 @@ def plot_result(
     axes = canvas.axes_for(ax, chosen.axes.shape[1])
     window = draw_background(axes, chosen, result.problem, states)
     canvas.draw_boxes(axes, *chosen.boxes(result.pending_boxes, window), "0.92", "not searched")
-    _draw_pieces(axes, chosen, result, states, window)
     _draw_undecided(axes, chosen, result, window)
+    _draw_pieces(axes, chosen, result, states, window)
     _draw_orbits(axes, chosen, result)
     draw_trajectories(axes, chosen, paths)
     directions = result.roots.unstable_directions if has_dynamics(result) else None
@@ -84,10 +83,7 @@ def draw_background(axes: Any, view: View, problem: Any, states: np.ndarray) -> 
             axes.set_ylabel("velocity" if problem.time == "continuous" else "change in one step")
     elif motion is not None:
         flow.draw_portrait(axes, motion, window, problem.time == "continuous")
-    axes.set(**{f"{letter}lim": ends for letter, ends in zip("xyz", window.T, strict=False)})
-    if window.shape[1] == 3:
-        axes.locator_params(nbins=5)
-        axes.set_box_aspect(None, zoom=0.92)
+    canvas.limit(axes, window)
     return window
 
 
@@ -114,9 +110,9 @@ def _draw_pieces(
 
 def _draw_undecided(axes: Any, view: View, result: Result, window: np.ndarray) -> None:
     """Regions too small to see get a mark instead of a box."""
-    lower, upper = view.boxes(BoxList(result.undecided.lower, result.undecided.upper), window)
+    lower, upper = view.boxes(result.undecided, window)
     small = (upper - lower < 0.02 * np.ptp(window, axis=0))[:, : len(view.names)].all(axis=1)
-    canvas.draw_boxes(axes, lower[~small], upper[~small], "#f7dfa5", "undecided (hull)")
+    canvas.draw_boxes(axes, lower[~small], upper[~small], canvas.SAND, "undecided (hull)")
     if small.any():
         centres = (lower / 2 + upper / 2)[small]
         centres[:, len(view.names) :] = 0.0

@@ -30,7 +30,7 @@ def plot_slow(
     view = choose_view(slow.problem, slow.variables, states, variables, dimensions)
     axes = canvas.axes_for(ax, view.axes.shape[1])
     window = draw_background(axes, view, slow.problem, states)
-    canvas.draw_boxes(axes, *view.boxes(slow.boundary, window), "#f7dfa5", "may be slow")
+    canvas.draw_boxes(axes, *view.boxes(slow.boundary, window), canvas.SAND, "may be slow")
     canvas.draw_boxes(
         axes, *view.boxes(slow.inner, window), canvas.ORANGE, "holds slow states only"
     )

@@ -145,7 +145,7 @@ def checked_trajectories(given: Any, problem: Any, width: int) -> list[np.ndarra
     """One array (time, variable), or several in a list or along a first axis."""
     if given is None:
         return []
-    if isinstance(given, list | tuple) and all(np.ndim(part) >= 2 for part in given):
+    if isinstance(given, list | tuple) and all(map(_has_rows, given)):
         return [path for part in given for path in checked_trajectories(part, problem, width)]
     paths = checks.numbers("the trajectories", given)
     paths = paths[:, None] if paths.ndim == 1 and width == 1 else paths
@@ -156,3 +156,9 @@ def checked_trajectories(given: Any, problem: Any, width: int) -> list[np.ndarra
             f"variables, but has shape {paths.shape}"
         )
     return [path[:, :width] for path in (paths if paths.ndim == 3 else [paths]) if len(path)]
+
+
+def _has_rows(part: Any) -> bool:
+    if isinstance(part, list | tuple):
+        return any(hasattr(row, "__len__") for row in part[:1])
+    return getattr(part, "ndim", 0) >= 2
