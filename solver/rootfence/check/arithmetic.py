@@ -9,6 +9,7 @@ from flint import arb, arb_mat
 # An `arb`, or a number of a second arithmetic with the same methods. A comparison of two balls is
 # true only if it holds for all their members, and an undefined value is not finite.
 Ball = Any
+_LARGEST_PRECISE = 32
 
 
 class ArbMatrix:
@@ -29,6 +30,7 @@ def _packed(entries: np.ndarray) -> arb_mat:
 class Arithmetic(NamedTuple):
     ball: Any  # the class of numbers: ball(float), ball(middle, radius), ball.pi(), ...
     matrix: Callable[[np.ndarray], Any]
+    guess_inverse: Callable[[np.ndarray], np.ndarray]  # not finite if it fails
 
     def balls(self, values: np.ndarray) -> np.ndarray:
         """These floats, exactly."""
@@ -43,7 +45,26 @@ class Arithmetic(NamedTuple):
         return entries
 
 
-ARB = Arithmetic(arb, ArbMatrix)
+def float_inverse(entries: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        matrix = entries.astype(float)
+        row_sizes = abs(matrix).max(axis=1)
+        try:
+            return np.linalg.inv(matrix / row_sizes[:, None]) / row_sizes
+        except np.linalg.LinAlgError:
+            return matrix * np.nan
+
+
+def _precise_inverse(entries: np.ndarray) -> np.ndarray:
+    """At the working precision where that is cheap, so that no condition number is too large."""
+    if len(entries) > _LARGEST_PRECISE:
+        return float_inverse(entries)
+    identity = _packed(np.eye(len(entries), dtype=int))
+    inverse = _packed(entries).solve(identity, nonstop=True, algorithm="approx")
+    return vector(inverse.mid().entries()).reshape(entries.shape)
+
+
+ARB = Arithmetic(arb, ArbMatrix, _precise_inverse)
 
 
 def vector(balls: list[Ball]) -> np.ndarray:
@@ -60,6 +81,14 @@ def middles(balls: np.ndarray) -> np.ndarray:
 
 def hull(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return vector([a.union(b) for a, b in zip(first, second, strict=True)])
+
+
+def common(first: np.ndarray, second: np.ndarray) -> np.ndarray | None:
+    """Encloses the intersection of two boxes; None if that is empty."""
+    pairs = list(zip(first, second, strict=True))
+    if not all(a.overlaps(b) for a, b in pairs):
+        return None
+    return vector([a.intersection(b) if b.is_finite() else a for a, b in pairs])
 
 
 def holds(outer: np.ndarray, inner: np.ndarray) -> bool:

@@ -16,7 +16,7 @@ class Equations(ABC):
 
     @abstractmethod
     def enter(self, box: np.ndarray) -> np.ndarray:
-        """Begin work near a reported box. Returns a box of all unknowns that holds its solutions."""
+        """Begin work near a reported box. Returns a box of all unknowns with its solutions."""
 
     @abstractmethod
     def residual(self, box: np.ndarray) -> np.ndarray:
@@ -31,6 +31,10 @@ class Equations(ABC):
 
     def inverse(self, box: np.ndarray) -> Inverse:
         return DenseInverse(self.jacobian(box), self.arithmetic)
+
+    def prove_at_most_one(self, box: np.ndarray) -> None:
+        """Raise NotRegularError unless the box is proved to hold at most one solution."""
+        self.inverse(box)
 
     def image(self, enclosure: np.ndarray) -> np.ndarray:
         """Another enclosure of a solution in this one."""

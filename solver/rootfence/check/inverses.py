@@ -45,9 +45,11 @@ class DenseInverse:
     """For any guess C and positive weights v: if |I - C J| v < v, then J is regular."""
 
     def __init__(self, jacobian: np.ndarray, arithmetic: Arithmetic) -> None:
+        if jacobian.shape[0] != jacobian.shape[1]:
+            raise NotRegularError
         self._jacobian = jacobian
         with np.errstate(all="ignore"):
-            self._guess = arithmetic.matrix(_guessed_inverse(jacobian.astype(float)))
+            self._guess = arithmetic.matrix(arithmetic.guess_inverse(jacobian))
             defect = self._guess @ jacobian
             defect.flat[:: len(defect) + 1] -= 1
             defect = each(arithmetic.ball.abs_upper, defect)
@@ -66,19 +68,6 @@ class DenseInverse:
 
     def sign(self) -> int:
         return determinant_sign(middles(self._jacobian))
-
-
-def _guessed_inverse(matrix: np.ndarray) -> np.ndarray:
-    if matrix.shape[0] != matrix.shape[1]:
-        raise NotRegularError
-    row_sizes = abs(matrix).max(axis=1)
-    try:
-        inverse = np.linalg.inv(matrix / row_sizes[:, None]) / row_sizes
-    except np.linalg.LinAlgError:
-        raise NotRegularError from None
-    if not np.isfinite(inverse).all():
-        raise NotRegularError
-    return inverse
 
 
 def _guessed_weights(defect: np.ndarray) -> np.ndarray:

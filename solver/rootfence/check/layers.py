@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rootfence.check.arithmetic import Arithmetic, Ball, each, vector
+from rootfence.check.arithmetic import Arithmetic, Ball, common, each, vector
 from rootfence.check.inverses import Factors, Inverse, LowRankInverse, factored
 
 # Above this many neurons it pays to look for leading directions in a dense W.
@@ -19,13 +19,21 @@ _LARGE, _MOST_RANK = 128, 32
 
 
 class Curve(NamedTuple):
+    """An increasing function."""
+
     value: Callable[[Ball], Ball]
     slope: Callable[[Ball, Ball], Ball]  # from the argument and the value
     floor: float
     ceiling: float
 
+    def over(self, t: Ball) -> Ball:
+        """A wide ball is taken at its ends, as Arb's own enclosure may then be useless."""
+        if float(t.rad()) < 0.01:
+            return self.value(t)
+        return self.value(t.lower()).union(self.value(t.upper()))
+
     def __call__(self, signal: np.ndarray) -> np.ndarray:
-        values = each(self.value, signal[:, :1])
+        values = each(self.over, signal[:, :1])
         if signal.shape[1] == 1:
             return values
         slopes = vector(list(map(self.slope, signal[:, 0], values[:, 0])))
@@ -40,8 +48,8 @@ def _relu(t: Ball) -> Ball:
     return t if t >= 0 else type(t)(0) if t <= 0 else t.union(type(t)(0))
 
 
-def _relu_slope(t: Ball, _: Ball) -> Ball:
-    return type(t)(1) if t > 0 else type(t)(0) if t < 0 else type(t)(0.5, 0.5)
+def _relu_slope(t: Ball, y: Ball) -> Ball:
+    return type(t)(1) if y > 0 else type(t)(0) if t < 0 else type(t)(0.5, 0.5)
 
 
 def _softplus(t: Ball) -> Ball:
@@ -49,16 +57,16 @@ def _softplus(t: Ball) -> Ball:
 
 
 _TANH = Curve(lambda t: t.tanh(), lambda _, y: 1 - y * y, -1.0, 1.0)
-_LOGISTIC = Curve(_logistic, lambda _, y: y * (1 - y), 0.0, 1.0)
+_LOGISTIC = Curve(_logistic, lambda _, y: 0.25 - (y - 0.5) * (y - 0.5), 0.0, 1.0)
 _ACTIVATIONS = {
     "tanh": _TANH,
     "sigmoid": Curve(lambda t: (t / 2).tanh(), lambda _, y: (1 - y * y) / 2, -1.0, 1.0),
     "logistic": _LOGISTIC,
     "arctan": Curve(
-        lambda t: 2 * t.atan() / t.pi(), lambda t, _: 2 / (t.pi() * (1 + t * t)), -1.0, 1.0
+        lambda t: 2 * t.atan() / t.pi(), lambda _, y: (1 + (y.pi() * y).cos()) / y.pi(), -1.0, 1.0
     ),
     "relu": Curve(_relu, _relu_slope, 0.0, math.inf),
-    "softplus": Curve(_softplus, lambda t, _: _logistic(t), 0.0, math.inf),
+    "softplus": Curve(_softplus, lambda _, y: 1 - (-y).exp(), 0.0, math.inf),
 }
 
 
@@ -117,6 +125,7 @@ class Plain(_Layer):
     def __init__(self, record: dict[str, Any], arithmetic: Arithmetic) -> None:
         super().__init__(record, arithmetic)
         self.curve, self._beta = _ACTIVATIONS[record["activation"]], record["beta"]
+        self.leaky = bool((record["leak"] != 1).any())
         self._rate = record["form"] == "rate"
         self.floor = self.curve.floor if self._rate else -math.inf
         self.ceiling = self.curve.ceiling if self._rate else math.inf
@@ -126,10 +135,12 @@ class Plain(_Layer):
     def _sigma(self, signal: np.ndarray) -> np.ndarray:
         return self.curve(signal if self._beta == 1 else signal * self._beta)
 
-    def _currents(self, rates: np.ndarray, below: np.ndarray | None) -> np.ndarray:
+    def _weighted(self, rates: np.ndarray) -> np.ndarray:
         total = self._U @ (self._Vt @ rates) if self._weights is None else self._weights @ rates
-        if "d" in self._record:
-            total += rates * self._record["d"][:, None]
+        return total + rates * self._record["d"][:, None] if "d" in self._record else total
+
+    def _currents(self, rates: np.ndarray, below: np.ndarray | None) -> np.ndarray:
+        total = self._weighted(rates)
         if below is None:
             return _shifted(total, self._fed(None, 1)[:, 0])
         return total + self._fed(below, rates.shape[1])
@@ -149,6 +160,19 @@ class Plain(_Layer):
         if "U" in record:
             return Factors(record["U"], record["V"], record.get("d", zeros), zeros)
         return factored(record["W"], self._arithmetic, _MOST_RANK) if self.size > _LARGE else None
+
+    def coupling(self) -> np.ndarray:
+        """beta W, as a dense matrix."""
+        return self._weighted(self._arithmetic.identity(self.size)) * self._beta
+
+    def slopes_at_solutions(self, state: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """Encloses sigma' between any two solutions that go from `before` to `state`, if there is
+        no leak. In rate form the state itself is the activation's value, which says the most."""
+        currents = self._currents(before[:, None], None)[:, 0] if self._rate else state
+        arguments = currents * self._beta
+        values = each(self.curve.over, arguments)
+        known = common(values, state) if self._rate else None
+        return vector(list(map(self.curve.slope, arguments, values if known is None else known)))
 
     def low_rank_inverse(self, box: np.ndarray, factors: Factors) -> Inverse:
         ones = self._arithmetic.balls(np.ones(self.size))

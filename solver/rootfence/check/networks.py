@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rootfence.check.arithmetic import Arithmetic
+from rootfence.check.arithmetic import Arithmetic, middles
 from rootfence.check.equations import Equations
-from rootfence.check.inverses import Inverse, NotRegularError
+from rootfence.check.inverses import DenseInverse, Inverse, NotRegularError
 from rootfence.check.layers import LAYERS, Plain
 
 NETWORK_TYPES = (*LAYERS, "stacked", "cycles")
@@ -29,6 +29,7 @@ class NetworkEquations(Equations):
         sizes += [layer.cells if self._period else 0 for layer in layers]
         ends = np.cumsum(sizes).tolist()
         self._layers = layers
+        self._plain = layers[0] if len(layers) == 1 and isinstance(layers[0], Plain) else None
         self._parts = [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
         ranges = [(layer.floor, layer.ceiling) for layer in layers]
         ranges += [(-math.inf, math.inf)] * len(layers)
@@ -65,14 +66,28 @@ class NetworkEquations(Equations):
         return jacobian
 
     def inverse(self, box: np.ndarray) -> Inverse:
-        [layer, *others] = self._layers
-        if isinstance(layer, Plain) and not others and not self._period and layer.factors:
+        if (layer := self._plain) and not self._period and layer.factors:
             try:
                 return layer.low_rank_inverse(box, layer.factors)
             except NotRegularError:
                 if layer.size > _LARGEST_DENSE:
                     raise
         return super().inverse(box)
+
+    def prove_at_most_one(self, box: np.ndarray) -> None:
+        """The arguments of sigma at two solutions differ by some t with t = W S t, for slopes S.
+
+        Multiplying W by the guessed inverse before S comes in is far sharper when W is stiff.
+        """
+        if not (layer := self._plain) or (self._period and layer.leaky):
+            return super().prove_at_most_one(box)
+        states, matrix = box.reshape(-1, layer.size), self.arithmetic.matrix
+        steps = zip(states, np.roll(states, 1, axis=0), strict=True)
+        slopes = np.concatenate([layer.slopes_at_solutions(*step) for step in steps])
+        weights = np.kron(np.roll(np.eye(len(states), dtype=int), 1, axis=0), layer.coupling())
+        guess = self.arithmetic.guess_inverse(np.eye(len(box)) - weights * middles(slopes))
+        DenseInverse(guess - (matrix(guess) @ weights) * slopes, self.arithmetic)
+        return None
 
     def image(self, enclosure: np.ndarray) -> np.ndarray:
         """A fixed point is its own image, which is far narrower where a neuron is saturated."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rootfence.check.arithmetic import Arithmetic, each
+from rootfence.check.arithmetic import Arithmetic, each, float_inverse
 from rootfence.check.inverses import NotRegularError
 from rootfence.check.newton import Solution
 from rootfence.check.problems import instances
@@ -125,6 +125,12 @@ class _Number:
     def mid(self) -> _Number:
         return _Number(float(self))
 
+    def lower(self) -> _Number:
+        return _Number(self.lo) if self.is_finite() else self
+
+    def upper(self) -> _Number:
+        return _Number(self.hi) if self.is_finite() else self
+
     def abs_upper(self) -> _Number:
         return _Number(max(-self.lo, self.hi))
 
@@ -173,7 +179,7 @@ def isolated_by_pyinterval(
 ) -> np.ndarray:
     """For each box: whether the equations are proved to have exactly one zero in a box around it,
     with an enclosure that meets it. Doubles cannot place that zero within a box this narrow."""
-    arithmetic = Arithmetic(_Number, _Matrix)
+    arithmetic = Arithmetic(_Number, _Matrix, float_inverse)
     isolated = np.ones(len(lowers), bool)
     for equations in instances(record, arithmetic):
         for row, (lower, upper) in enumerate(zip(lowers, uppers, strict=True)):

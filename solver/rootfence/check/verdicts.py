@@ -11,6 +11,7 @@ from rootfence.check.arithmetic import Ball, holds, vector
 from rootfence.check.equations import Equations
 from rootfence.check.inverses import DenseInverse, NotRegularError
 from rootfence.check.newton import Solution, newton_step
+from rootfence.check.subdivision import only_solution
 
 PRECISIONS = (128, 512, 3328)
 # A solution that the last precision places on neither side of a bound must be this close to it.
@@ -24,6 +25,7 @@ class Verdict(Enum):
     BORDERLINE = f"has one solution within 1e-{BORDER_DIGITS} of a bound, on an undecided side"
     MALFORMED = "is not a finite box around its point"
     NOT_ISOLATED = "could not be proved to hold exactly one solution"
+    EMPTY = "holds no solution"
     OUTSIDE = "holds no solution: the only one near it lies outside"
     EXCLUDED = "holds no solution: its one candidate breaks the domain or a constraint"
 
@@ -66,7 +68,9 @@ def judge_piece(
 
 def _judge(equations: Equations, box: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Finding:
     try:
-        solution = Solution(equations, box)
+        solution = only_solution(equations, box)
+        if solution is None:
+            return Finding(Verdict.EMPTY)
         if verdict := _placed(equations, solution.enclosure, lower, upper):
             return Finding(verdict, solution.enclosure, solution)
         for bits in PRECISIONS:

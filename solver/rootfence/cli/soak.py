@@ -1,7 +1,9 @@
 """`rootfence soak`."""
 
+import logging
 import sys
 from collections import Counter
+from functools import partial
 
 import click
 
@@ -19,6 +21,9 @@ def command(problems: int, seed: int, ray: bool) -> Exit:
     """
     from rootfence.soak.trial import run_trial
 
+    log = logging.getLogger("rootfence")
+    click.get_current_context().call_on_close(partial(log.setLevel, log.level))
+    log.setLevel(logging.ERROR)  # many budgets are too short on purpose
     totals = Counter[str]()
     seeds, hidden = range(seed, seed + problems), not sys.stderr.isatty()
     with click.progressbar(seeds, file=sys.stderr, hidden=hidden) as trials:

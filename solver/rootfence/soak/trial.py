@@ -46,7 +46,7 @@ def run_trial(seed: int, ray: bool = True) -> Outcome:
     """The seed fixes the problem and the options. Where a time limit cuts in, it cannot fix."""
     try:
         planted = planted_problem(seed)
-        return judge(_solved(planted, seed, ray), _known_roots(planted))
+        return judge(_solved(planted, seed, ray), known_roots(planted))
     except Exception:
         return Outcome([traceback.format_exc()], Counter())
 
@@ -75,7 +75,7 @@ def _solved(planted: Planted, seed: int, ray: bool) -> Result:
     return result
 
 
-def _known_roots(planted: Planted) -> list[np.ndarray]:
+def known_roots(planted: Planted) -> list[np.ndarray]:
     """Arb enclosures of true roots. A moved root counts only if the checker can prove it."""
     points = [ARB.balls(point) for point in planted.points]
     if planted.exact:
@@ -88,17 +88,17 @@ def _known_roots(planted: Planted) -> list[np.ndarray]:
     return enclosures
 
 
-def judge(result: Result, known_roots: list[np.ndarray]) -> Outcome:
+def judge(result: Result, planted: list[np.ndarray]) -> Outcome:
     report = check(result, pieces=3)
     failures = list(report.failures)
     failures += [
         f"the root {root.astype(float).tolist()} is in no box"
-        for root in known_roots
+        for root in planted
         if not _is_covered(root, result)
     ]
     counts = {
         f"{result.status} results": 1,
-        "planted roots": len(known_roots),
+        "planted roots": len(planted),
         "proved roots": len(result.roots),
         "borderline boxes": len(report.borderline),
     }
