@@ -223,3 +223,11 @@ def test_the_gradient_of_growth():
 def test_bad_input(patterns, options, message):
     with pytest.raises(InputError, match=message):
         design(patterns, **options)
+
+
+def test_relu_patterns_are_made_stable():
+    rng = np.random.default_rng(0)
+    patterns = rng.random((4, 20)) * (rng.random((4, 20)) < 0.5)
+    found = design(patterns, activation="relu", bias=True, stable=True)
+    assert_stores(found)
+    assert all(abs(eigenvalues(found.network, pattern)[0]) < 1 for pattern in patterns)

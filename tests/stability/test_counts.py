@@ -154,3 +154,11 @@ def test_low_rank_is_never_wrong(continuous, seed):
     spread, noise = rng.choice([0, 0.1, 0.45, 0.7]), rng.choice([0, 0.05, 0.5])
     counts, expected = low_rank_case(rng, continuous, spread, noise, size=24)
     assert ((counts == UNKNOWN) | (counts == expected)).all()
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("size", [12, 100, 310])
+def test_a_random_matrix_scaled_to_a_millionth_from_the_boundary(size, side):
+    matrix = np.random.default_rng(size).normal(size=(size, size))
+    matrix *= (1 + side * 1e-6) / np.sort(abs(np.linalg.eigvals(matrix)))[size // 2]
+    assert count(matrix, radius=1e-14) == plain_count(matrix, False)

@@ -99,7 +99,7 @@ def _by_schur_vectors(
     """Discs in a basis that makes the matrix triangular, for when eigenvectors are parallel."""
     from scipy.linalg import schur
 
-    triangles, basis = schur(_tamed(mid))
+    triangles, basis = np.stack([schur(matrix) for matrix in _tamed(mid)], axis=1)
     above, below = triangles.diagonal(1, 1, 2), triangles.diagonal(-1, 1, 2)
     batch, first = np.nonzero(below)
     turning = np.sqrt(-above * below)[batch, first]

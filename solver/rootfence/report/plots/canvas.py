@@ -51,7 +51,7 @@ def limit(axes: Any, window: np.ndarray) -> None:
         window = window + 0.09 * np.ptp(window, axis=0) * [[1], [-1]]
         axes.locator_params(nbins=5)
         axes.tick_params(grid_color="0.9")
-        axes.set_box_aspect((1, 1, 0.9), zoom=0.95)
+        axes.set_box_aspect((1, 1, 0.9), zoom=0.88)
         for axis in (axes.xaxis, axes.yaxis, axes.zaxis):
             axis.set_pane_color("0.99")
     axes.set(**{f"{letter}lim": ends for letter, ends in zip("xyz", window.T, strict=False)})
@@ -59,7 +59,7 @@ def limit(axes: Any, window: np.ndarray) -> None:
 
 def finish(axes: Any, title: str) -> Figure:
     """Add the title, and a legend: below the picture, if the figure is ours."""
-    figure = axes.get_figure(root=True)
+    figure = axes.figure.figure
     axes.set_title(textwrap.fill(printable(title), 70), parse_math=False, fontsize="medium")
     handles, names = axes.get_legend_handles_labels()
     if handles and isinstance(figure, Picture):
