@@ -83,7 +83,7 @@ def test_a_large_hebbian_network_is_walked_in_few_unknowns():
 
 
 def test_a_chaotic_network_of_200_neurons_gives_points():
-    network = chaotic(200, gain=2.0)
+    network = chaotic(200, gain=3.0, bias=0.5)
     points = hunt(network, len)
     assert len(points)
     assert abs(network.update(points) - points).max() < 1e-10

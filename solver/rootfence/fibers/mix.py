@@ -8,6 +8,8 @@ from rootfence.fibers.starts import Source
 
 _MEMORY = 0.7  # of a source's yield, from one of its trips to the next
 _LEAST_WEIGHT = 0.08
+# Until there is a root. Where that takes long, fibers from slow points are much the likeliest.
+_OPENING = np.array([5.0 if source == Source.FIBER_FROM_SLOW_POINT else 1.0 for source in Source])
 # New roots have dried up when, since the last, there have been more trips than before it, and
 # either more sightings or more work than before it; and at least so many.
 _DRY_TRIPS = 24
@@ -26,7 +28,7 @@ class Mix:
     def choose(self, sources: Sequence[Source]) -> Source:
         among = list(sources)
         yields = self._roots[among] / (1 + self._work[among])
-        weights = _LEAST_WEIGHT + (yields / yields.max()) ** 2 if yields.any() else 1 + yields
+        weights = _LEAST_WEIGHT + (yields / yields.max()) ** 2 if yields.any() else _OPENING[among]
         weights[self._work[among] == 0] = weights.max()
         self._credit[among] += weights / weights.sum()
         chosen = among[self._credit[among].argmax()]

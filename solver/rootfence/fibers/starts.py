@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from rootfence.fibers.descent import descend
 from rootfence.fibers.field import values_at
 from rootfence.fibers.terrain import Terrain
 from rootfence.fibers.theorem import last_alpha
@@ -16,14 +17,14 @@ _FAR = 1e12
 _ESCAPE = 1e4
 _DRAWS = 50
 _TRAJECTORIES = 16
-_TRAJECTORY_STEPS = 100
-_RELAXATION = 0.3
+_TRAJECTORY_STEPS = 150
+_RELAXATION = 0.25
 
 
 class Source(IntEnum):
     WHOLE_FIBER = 0  # the paper's: from the origin or from a random point
     NEWTON_FROM_TRAJECTORY = 1
-    FIBER_FROM_SLOW_POINT = 2  # it starts at a small alpha; the best opener in chaotic networks
+    FIBER_FROM_SLOW_POINT = 2  # the best opener in chaotic networks
     NEWTON_FROM_RANDOM = 3
     FIBER_FROM_ROOT = 4  # every direction's fiber passes through every root
     NEWTON_BETWEEN_ROOTS = 5  # saddles lie there
@@ -85,7 +86,8 @@ class Starts:
             return self._known(1)[0]
         if source == Source.FIBER_FROM_SLOW_POINT:
             points, speeds = self._slow_points(_TRAJECTORIES, _TRAJECTORY_STEPS)
-            return points[speeds.argmin()]
+            kit = self._terrain.kit
+            return descend(kit.field, kit.scratch, points[speeds.argmin()].copy())
         return self._anywhere(1)[0]
 
     def _known(self, count: int) -> np.ndarray:

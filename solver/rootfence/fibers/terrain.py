@@ -10,7 +10,7 @@ import numpy as np
 
 from rootfence.compiled.kernel import load
 from rootfence.errors import InputError
-from rootfence.fibers.field import evaluate, field_of, values_at
+from rootfence.fibers.field import differentiate, evaluate, field_of, values_at
 from rootfence.fibers.newton import converge_rows, scratch_for
 from rootfence.fibers.theorem import could_be_fixed, theorem_for
 from rootfence.fibers.walker import empty_log, start_walk, walk_on
@@ -110,6 +110,7 @@ class Kit:
         point, log = np.zeros(size + 1), empty_log(size, 0, 0)
         walk = start_walk(point, point[:size], 1.0, last_alpha=0.0, last_norm=0.0, most_steps=0)
         load(evaluate, self.field, point)
+        load(differentiate, self.field, self.scratch.factors)
         load(walk_on, self.field, self.theorem, self.scratch, walk, log, 0.0)
         load(converge_rows, self.field, self.scratch, log.path, np.zeros(0, bool), 0, 0.0)
         self.prover.load()
