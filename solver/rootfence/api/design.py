@@ -4,6 +4,7 @@ import time as timing
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,7 +54,7 @@ def design(
     shape = Shape(bool(zero_diagonal), bool(bias), bool(symmetric), limit)
     held = _stable_rows(stable, len(states))
     _check_options(states, blank, shape, held)
-    request = {"patterns": states, "equation": _equation(blank, shape, held)}
+    request: dict[str, Any] = {"patterns": states, "equation": _equation(blank, shape, held)}
     try:
         check_range(states, blank.activation)
         solutions = Solutions(Targets(states, blank.activation, blank.beta), shape)
@@ -100,7 +101,7 @@ def _check_options(states: np.ndarray, blank: Network, shape: Shape, held: np.nd
 
 
 def _equation(blank: Network, shape: Shape, held: np.ndarray) -> str:
-    formula = replace(blank, b=float(shape.bias)).formula()
+    formula = replace(blank, b=np.full(blank.size, float(shape.bias))).formula()
     conditions = {
         "a zero diagonal": shape.zero_diagonal,
         "W symmetric": shape.symmetric,

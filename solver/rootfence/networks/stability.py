@@ -6,7 +6,7 @@ layer's own block is counted alone. Round a cycle, that block is the product ove
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def unstable_directions(
     """
     check_environment()
     period, stack = (model.period, model.model) if isinstance(model, Cycles) else (1, model)
-    layers = stack.layers if isinstance(stack, Stacked) else [stack]
+    layers = list(stack.layers) if isinstance(stack, Stacked) else [cast(Layer, stack)]
     counts = np.full(len(roots.lower), UNKNOWN)
     with np.errstate(all="ignore"):
         for batch in _batches(len(counts), roots.lower.shape[1], stop_at):

@@ -25,7 +25,9 @@ def design_summary(design: Design) -> Report:
     if design.network is None or design.lower is None or design.upper is None:
         opening = "No weights exist" if design.status == "infeasible" else "Undecided"
         return Report([*blocks, f"{opening}: {design.reason}."])
-    table = np.column_stack([design.network.W, design.network.b])[:, : design.lower.shape[1]]
+    table = np.column_stack([design.network.weights().mid, design.network.b])[
+        :, : design.lower.shape[1]
+    ]
     if size <= _WIDEST_TABLE:
         names = design.network.variables
         rows = [[name, *map("{:.6g}".format, row)] for name, row in zip(names, table, strict=True)]
@@ -55,8 +57,8 @@ def recall_summary(recall: Recall) -> Report:
         for root in order[:MOST_ROWS]
     ]
     table = Table(["root", "is", "distance", "stability"], rows, len(order) - len(rows))
-    blocks = [recall.result.problem.equation, table, conclusion(recall.result)]
-    return Report([*(blocks if rows else blocks[::2]), recall_conclusion(recall)])
+    closing = conclusion(recall.result), recall_conclusion(recall)
+    return Report([recall.result.problem.equation, *([table] if rows else []), *closing])
 
 
 def recall_conclusion(recall: Recall) -> str:

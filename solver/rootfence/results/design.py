@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rootfence.results.result import Result
 
 Feasibility = Literal["feasible", "infeasible", "undecided"]
-_MOST_BASIS_ENTRIES = 10**8
+_MOST_BASIS_ENTRIES = 10**7
 
 
 @dataclass(frozen=True, eq=False, repr=False)

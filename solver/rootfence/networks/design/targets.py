@@ -91,7 +91,8 @@ class Targets:
             return
         for precision in PRECISIONS:
             with ctx.workprec(precision):
-                if not sum(t * self._value(s) for s, t in totals.items() if t).contains(0):
+                parts = (self._value(symbol) * t for symbol, t in totals.items() if t)
+                if not sum(parts, arb(0)).contains(0):
                     raise Unsolved(otherwise, proved=True)
         raise Unsolved(
             f"the answer depends on whether a sum of inverse activations is zero, and it is "

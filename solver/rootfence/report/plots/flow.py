@@ -30,7 +30,7 @@ def motion_in(view: View, problem: Any) -> Field | None:
 
 def draw_curve(axes: Any, motion: Field, window: np.ndarray) -> np.ndarray:
     """For one variable: the motion against it. Returns the window with room for the curve."""
-    states = np.linspace(*window[:, 0], 801)
+    states = np.linspace(window[0, 0], window[1, 0], 801)
     change = motion(states[:, None])[:, 0]
     axes.plot(states, change, color="0.3", lw=1.2)
     reach = 1.1 * abs(change).max() or 1.0
@@ -39,7 +39,7 @@ def draw_curve(axes: Any, motion: Field, window: np.ndarray) -> np.ndarray:
 
 def draw_portrait(axes: Any, motion: Field, window: np.ndarray, continuous: bool) -> None:
     """Nullclines, with streamlines for a flow and with the directions of the steps for a map."""
-    x, y = np.meshgrid(*np.linspace(*window, _GRID).T)
+    x, y = np.meshgrid(*np.linspace(window[0], window[1], _GRID).T)
     change = np.array([motion(row) for row in np.stack([x, y], axis=-1)]).transpose(2, 0, 1)
     if continuous:
         axes.streamplot(x, y, *change, color="0.75", linewidth=0.7, arrowsize=0.8, zorder=1)
