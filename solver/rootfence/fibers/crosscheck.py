@@ -62,8 +62,9 @@ class CrossCheck:
     def _expedition(self) -> Expedition:
         # A resumed run must not retrace the fibers of the one before.
         seed = 0 if self._known is None else len(self._known.lower)
-        owed = FULL_FIBERS if self._mode == "full" else 0
-        return Expedition(self._terrain, seed, owed, FULL_STEPS, self._known)
+        if self._mode == "full":
+            return Expedition(self._terrain, seed, FULL_FIBERS, FULL_STEPS)
+        return Expedition(self._terrain, seed, known=self._known)
 
     @property
     def finish(self) -> bool:
