@@ -19,6 +19,12 @@ def chaotic(neurons, seed=0):
     return rf.Network(weights, rng.normal(size=neurons) / 10)
 
 
+def nearly_low_rank():
+    """Rank 2 but for rounding to float32, so that it is searched through a sieve."""
+    patterns = np.random.default_rng(0).normal(size=(2, 80))
+    return rf.Network((patterns.T @ patterns / 40).astype(np.float32))
+
+
 def ghost():
     """Just past a saddle-node: the lower two fixed points of the first neuron have merged."""
     return rf.Network([[2, 0.1], [0.1, 0.5]], [0.56, 0])

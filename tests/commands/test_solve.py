@@ -77,7 +77,7 @@ def test_orbits_are_grouped(run):
 
 def test_hiba_prints_the_rows_of_the_paper(run):
     done = run("solve two.npz --workers 1 --strategy hiba")
-    rows = dict(line.rsplit(maxsplit=1) for line in done.out.splitlines() if " " in line)
+    rows = dict(line.rsplit(maxsplit=1) for line in done.out.splitlines() if " " in line.strip())
     assert (rows["verified boxes"], rows["possible boxes"]) == ("9", "0")
     assert int(rows["Sobol boxes resulting"].replace(",", "")) > 0
     assert float(rows["measure of verified"]) < 1e-20

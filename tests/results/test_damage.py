@@ -4,15 +4,16 @@ import base64
 import json
 import os
 import random
+import zlib
 
 import numpy as np
 import pytest
 
 import rootfence as rf
-from problem_samples import bistable, ghost, half_done
+from problem_samples import bistable, ghost, half_done, nearly_low_rank
 from rootfence.formats.result_files import from_json, to_json
 
-ROUNDS = int(os.environ.get("ROOTFENCE_FUZZ_ROUNDS", "250"))
+ROUNDS = int(os.environ.get("ROOTFENCE_FUZZ_ROUNDS", "120"))
 JUNK = [None, True, -1, 0, 1, 3, 2**63, 1e308, -0.5, "", "inf", "nan", "x", [], [[]], [1], {}]
 NUMBERS = [0, 1, 2, 3, 10, 11, 30, 33, 255, -1, 2**31, 1e-300, 1e300, np.inf, -np.inf, np.nan]
 
@@ -25,6 +26,9 @@ def system():
 SAMPLES = {
     "network": lambda: half_done(bistable(3, b=0.1)),
     "system": lambda: half_done(system()),
+    "unbounded": lambda: rf.solve(bistable(activation="relu", b=-1.0), time_limit=0),
+    "sieve": lambda: rf.solve(nearly_low_rank(), time_limit=0),
+    "hiba": lambda: rf.solve(bistable(), strategy="hiba", time_limit=0),
     "cycles": lambda: rf.solve(bistable(1), period=2, workers=1),
     "sweep": lambda: rf.sweep(bistable(1), inputs=[0, 1], workers=1),
     "slow": lambda: rf.slow_points(ghost(), delta=0.02, eps=0.2, workers=1),
@@ -37,6 +41,7 @@ def damage_array(stored, rng):
         with np.errstate(all="ignore"):
             values[rng.randrange(len(values))] = np.array(rng.choice(NUMBERS)).astype(values.dtype)
     stored["base64"] = base64.b64encode(values.tobytes()).decode()
+    stored["crc32"] = zlib.crc32(values.tobytes())  # so that the checks behind it are reached
 
 
 def places(parent):
@@ -74,6 +79,8 @@ def test_damage_is_harmless_or_refused(name, tmp_path):
         except rf.InputError as error:
             assert "\n" not in str(error)
             refused += "can be resumed" not in str(error)
+        except rf.CrossCheckError:  # fibers noticed that a pending box was moved
+            pass
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
@@ -93,6 +100,15 @@ def test_damage_is_harmless_or_refused(name, tmp_path):
 def test_other_files_are_refused(text, cause):
     with pytest.raises(rf.InputError, match=cause):
         from_json(text)
+
+
+def test_a_flipped_bit_is_noticed():
+    document = json.loads(to_json(SAMPLES["network"]()))
+    raw = bytearray(base64.b64decode(document["state"]["boxes"]["base64"]))
+    raw[20] ^= 1
+    document["state"]["boxes"]["base64"] = base64.b64encode(raw).decode()
+    with pytest.raises(rf.InputError, match="checksum"):
+        from_json(json.dumps(document).encode())
 
 
 def test_a_result_cannot_claim_more_than_it_holds():

@@ -7,7 +7,7 @@ import pytest
 
 import rootfence as rf
 from network_samples import MODELS
-from problem_samples import bistable, chaotic, circle_and_line, ghost, half_done
+from problem_samples import bistable, chaotic, circle_and_line, ghost, half_done, nearly_low_rank
 from rootfence.formats.result_files import from_json, to_json
 from rootfence.results.boxes import RootList
 
@@ -60,8 +60,7 @@ def test_the_state_of_every_model_passes_the_reader(name):
 
 
 def test_a_sieve_is_stored_too():
-    patterns = np.random.default_rng(0).normal(size=(2, 80))
-    network = rf.Network((patterns.T @ patterns / 40).astype(np.float32))
+    network = nearly_low_rank()
     begun = rf.solve(network, time_limit=0)
     assert begun.continuation.lifted.sieve is not None
     resumed = rf.resume(from_json(to_json(begun)), workers=1)

@@ -122,6 +122,8 @@ def _check_structure(form: Form) -> None:
 def _check_numbers(form: Form) -> None:
     require((form.slack >= 0).all(), "a coefficient has a negative slack")
     require((form.constant[:, 0] <= form.constant[:, 1]).all(), "a constant is an empty interval")
+    for pairs in (form.constant, form.bounds):
+        require((pairs != (np.inf, -np.inf)).all(), "an interval lies beyond all numbers")
     lower, upper = form.constant[form.kind == Kind.INTEGER_POWER].T
     whole = (lower == upper) & (lower == np.round(lower)) & (abs(lower) <= 2.0**53)
     require(whole.all(), "an integer power has another exponent")

@@ -1,11 +1,13 @@
 """The values of a result file: exact arrays as strict JSON, and checks of what is read back.
 
 An array is `{"dtype": ..., "shape": [...]}` with either its "values" as nested lists, or its
-little-endian bytes in row order as "base64".
+little-endian bytes in row order as "base64". Those have a "crc32", because a flipped bit in a
+pending box could lose a root, and nothing else would notice.
 """
 
 import base64
 import math
+import zlib
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -29,6 +31,7 @@ def packed(array: np.ndarray) -> Json:
         "dtype": array.dtype.name,
         "shape": array.shape,
         "base64": base64.b64encode(raw).decode(),
+        "crc32": zlib.crc32(raw),
     }
 
 
@@ -49,6 +52,7 @@ def _array(stored: Json) -> np.ndarray:
     if "values" in stored:
         return np.array(stored["values"], dtype).reshape(stored["shape"])
     raw = base64.b64decode(stored["base64"], validate=True)
+    require(zlib.crc32(raw) == stored["crc32"], "an array does not match its checksum")
     # Going through uint8 makes every byte a valid bool.
     flat = np.frombuffer(raw, np.uint8 if dtype.kind == "b" else dtype.newbyteorder("<"))
     return flat.astype(dtype).reshape(stored["shape"])

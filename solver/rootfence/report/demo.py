@@ -1,5 +1,7 @@
 """Our Tables 1 and 2 beside those of Kubica, Hoser and Wilinski."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from rootfence.networks.paper import CASES
@@ -31,7 +33,7 @@ def _search_rows(result: Result) -> dict[str, str]:
     return rows | {name: counts[name] for name in ("bisections", "time")}
 
 
-def _table(columns: list[dict[str, str]], published: dict[str, tuple[str, ...]]) -> Table:
+def _table(columns: list[dict[str, str]], published: Mapping[str, Sequence[str]]) -> Table:
     header = [f"n={neurons}, N={patterns}" for neurons, patterns in CASES[: len(columns)]]
     ours = [[name, *(column[name] for column in columns)] for name in columns[0]]
     theirs = [[name, *cells[: len(columns)]] for name, cells in published.items()]
