@@ -173,7 +173,7 @@ def run_rounds(folder: Path, rounds: int, neurons: int, faults: list[str]) -> in
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=20)
-    parser.add_argument("--neurons", type=int, default=24, help="of the random network")
+    parser.add_argument("--neurons", type=int, default=26, help="of the random network")
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))

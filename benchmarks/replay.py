@@ -57,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, nargs="+", default=[24, 96], help="2 or more")
     parser.add_argument("--seconds", type=float, default=60.0, help="the ideal time of a replay")
-    parser.add_argument("--neurons", type=int, default=24, help="of the recorded random network")
+    parser.add_argument("--neurons", type=int, default=26, help="of the recorded random network")
     options = parser.parse_args()
     lifted = random_network(options.neurons).lift()
     recorded = record(lifted)

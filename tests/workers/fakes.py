@@ -103,6 +103,8 @@ class Walk:
 
 
 class Walks:
+    shared = None
+
     def __init__(self, count, *, share=0.1, finish=False):
         self.count, self.finish, self._share = count, finish, share
         self.notes = []

@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 
+import rootfence as rf
 from rootfence.errors import InputError
 from rootfence.search import ledger
 from rootfence.search.findings import no_findings
@@ -18,6 +19,7 @@ from rootfence_workers import staffing
 from rootfence_workers.actors.link import close_idle_links
 from rootfence_workers.actors.switches import QUIET, private_home
 from rootfence_workers.parallel import mapped
+from rootfence_workers.samples import random_network
 from workers.fakes import ROOTS, Walks, square_here
 from workers.trees import assert_covers, assert_whole, search, tree
 
@@ -86,6 +88,15 @@ def test_a_box_that_keeps_killing_actors_is_given_up(monkeypatch):
     [[(width, left)]] = map(fake.spans, given_up)
     assert left <= 0.5 < left + width <= left + fake.leaf_width
     assert_covers(fake, outcome.state._replace(boxes=given_up[0]))
+
+
+@pytest.mark.parametrize("cross_check", ["off", "full"])
+def test_the_roots_do_not_depend_on_the_workers(cross_check):
+    alone = rf.solve(random_network(20), workers=1)
+    together = rf.solve(random_network(20), workers=3, cross_check=cross_check)
+    assert together.status == alone.status == "complete" and together.stats.actors == 3
+    assert together.points == pytest.approx(alone.points, abs=1e-12)
+    assert bool(together.cross_check.found) == (cross_check == "full")
 
 
 def test_ctrl_c_takes_the_loans_back():

@@ -12,6 +12,7 @@ import pytest
 from rootfence.errors import InputError
 from rootfence.search.progress import Progress
 from rootfence_workers import staffing
+from rootfence_workers.actors.parcels import packed, unpacked
 from rootfence_workers.cores import cgroup_quota
 from rootfence_workers.parallel import mapped
 from workers.fakes import ROOTS, Walks, square_here
@@ -182,3 +183,10 @@ def test_the_cgroup_quota_is_read(membership, files, quota, tmp_path):
 def test_a_short_map_stays_in_process():
     assert dict(mapped(square_here, [3, 4])) == {0: (9, os.getpid()), 1: (16, os.getpid())}
     assert list(mapped(square_here, [3, 4], time_limit=0)) == []
+
+
+def test_the_shared_object_is_left_out_of_a_parcel():
+    here, there = np.zeros(100_000), object()
+    parcel = packed({"terrain": here, "rest": None}, here)
+    assert len(parcel) < 100
+    assert unpacked(parcel, there) == {"terrain": there, "rest": None}

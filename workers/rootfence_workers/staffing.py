@@ -138,6 +138,7 @@ class Staffing:
             functools.partial(Worker.loaded, self._make_searcher),
             None if self._workers == "auto" else self._workers,
             self._address,
+            None if self._errands is None else self._errands.shared,
         )
 
     def _end_gathering(self) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rootfence.search.boxes import SHARE
 
+from rootfence.compiled.cache import loading_seconds
 from rootfence.compiled.machine import clock
 from rootfence.search.errands import Agenda, Errands
 from rootfence.search.findings import Count, no_findings
@@ -35,15 +36,15 @@ class Reporting(NamedTuple):
 
 
 class _Chore:
-    def __init__(self, action: Callable[[], None], interval: float, limits: Limits) -> None:
-        self._action, self._interval, self._limits = action, interval, limits
-        self._due = interval
+    def __init__(self, action: Callable[[], None], interval: float) -> None:
+        self._action, self._interval = action, interval
+        self._due = clock() + interval
 
     def do_if_due(self) -> None:
-        started = self._limits.seconds()
+        started, loaded = clock(), loading_seconds()
         if started >= self._due:
             self._action()
-            cost = self._limits.seconds() - started
+            cost = clock() - started - (loading_seconds() - loaded)
             self._due = started + max(self._interval, _CHORE_SPACING * cost)
 
 
@@ -94,9 +95,9 @@ class Supervisor:
     def _supervise(self) -> None:
         limits, scheduler = self._limits, self._scheduler
         chores = [
-            _Chore(self._settle, _REVIEW_SECONDS, limits),
-            _Chore(self._review, _REVIEW_SECONDS, limits),
-            _Chore(self._checkpoint, self._reporting.checkpoint_seconds, limits),
+            _Chore(self._settle, _REVIEW_SECONDS),
+            _Chore(self._review, _REVIEW_SECONDS),
+            _Chore(self._checkpoint, self._reporting.checkpoint_seconds),
         ]
         while not (limits.interrupted or scheduler.finished):
             scheduler.count_time()

@@ -1,5 +1,6 @@
 """What a thread or an actor does. Importing this loads no kernels."""
 
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -31,6 +32,13 @@ class Slice(NamedTuple):
 class Answer(NamedTuple):
     value: Any
     seconds: float
+    """Without the loading of kernels."""
+
+
+def _loading_seconds() -> float:
+    """A process that has not imported the kernel cache has loaded no kernels."""
+    cache = sys.modules.get("rootfence.compiled.cache")
+    return 0.0 if cache is None else cache.loading_seconds()
 
 
 class Worker:
@@ -44,10 +52,11 @@ class Worker:
         return cls(searcher)
 
     def __call__(self, task: Slice) -> Answer:
-        started = time.clock_gettime(time.CLOCK_MONOTONIC)
+        started, loaded = time.clock_gettime(time.CLOCK_MONOTONIC), _loading_seconds()
         times = task.seconds, started + task.stop_after
         if isinstance(task.work, np.ndarray):
             value: Any = self.searcher.advance(task.work, *times)
         else:
             value = task.work.advance(*times)
-        return Answer(value, time.clock_gettime(time.CLOCK_MONOTONIC) - started)
+        seconds = time.clock_gettime(time.CLOCK_MONOTONIC) - started
+        return Answer(value, max(0.0, seconds - (_loading_seconds() - loaded)))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from rootfence.system.problem import Problem
     from rootfence_workers.scaling import Measurement
 
-_DEFAULT_NEURONS = 26
+_DEFAULT_NEURONS = 28
 _HEADER = "workers", "search s", "start-up s", "speed-up", "efficiency", "idle", "extra boxes"
 _PANELS = {
     "seconds": "search time (s)",

@@ -10,7 +10,7 @@ SHORTEST_LEG_SECONDS = 0.002
 
 
 class Errand(Protocol):
-    """Picklable, and small: it travels to a worker and back for every leg."""
+    """Picklable, and small but for `Errands.shared`: it travels to a worker and back for every leg."""
 
     def advance(self, seconds: float, stop_at: float) -> "Leg":
         """Work for about `seconds`, and end by `stop_at` on `compiled.machine.clock`.
@@ -35,6 +35,10 @@ class Errands(Protocol):
     @property
     def finish(self) -> bool:
         """Whether errands go on after the search, until `start` has no more and all have ended."""
+
+    @property
+    def shared(self) -> Any:
+        """One large object that errands hold, or None. It travels to each actor only once."""
 
     def load(self) -> None:
         """Load or compile the errands' kernels. Called before actors start, and only then."""

@@ -5,12 +5,15 @@ import pickle
 import ray
 import threadpoolctl
 
+from rootfence_workers.actors.parcels import packed, unpacked
+
 
 class RootfenceActor:
     """Tasks and answers travel as bytes: arrays that Ray itself unpacks are read-only."""
 
-    def prepare(self, make_worker: bytes) -> str:
-        self._work = pickle.loads(make_worker)()
+    def prepare(self, recipe: bytes) -> str:
+        make_worker, self._shared = pickle.loads(recipe)
+        self._work = make_worker()
         threadpoolctl.threadpool_limits(1)
         return self.node()
 
@@ -18,4 +21,4 @@ class RootfenceActor:
         return ray.get_runtime_context().get_node_id()
 
     def work(self, task: bytes) -> bytes:
-        return pickle.dumps(self._work(pickle.loads(task)))
+        return packed(self._work(unpacked(task, self._shared)), self._shared)

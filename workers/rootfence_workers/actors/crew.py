@@ -10,6 +10,7 @@ from typing import Any
 from rootfence.errors import InputError
 from rootfence_workers.actors.link import Link
 from rootfence_workers.actors.orders import Call, Dismiss, Hire, Release
+from rootfence_workers.actors.parcels import packed, unpacked
 from rootfence_workers.cores import allowed_cores
 from rootfence_workers.crew import Event, News
 
@@ -21,6 +22,7 @@ class ActorCrew:
     """`count` actors, each of which runs what `make_worker` returns. The dead are replaced.
 
     Without a count there is one for each core here, or a fair share of a running cluster's CPUs.
+    `shared` goes to each actor once, however many tasks and answers hold it.
     """
 
     depth = 2
@@ -31,6 +33,7 @@ class ActorCrew:
         make_worker: Callable[[], Callable[[Any], Any]],
         count: int | None,
         address: str | None,
+        shared: Any = None,
     ) -> None:
         if address is not None and not _ADDRESS.fullmatch(address):
             raise InputError(
@@ -41,7 +44,8 @@ class ActorCrew:
         self.cluster_cpus: int | None = None
         self._events = events
         self._session = next(_sessions)
-        recipe = pickle.dumps(make_worker)
+        recipe = pickle.dumps((make_worker, shared))
+        self._shared = shared
         self._link = Link.borrow(address, self._hear)
         if count is None and self._link.private:
             count = allowed_cores()
@@ -53,7 +57,7 @@ class ActorCrew:
         return not self.nodes if self._link.private else self.cluster_cpus is None
 
     def send(self, worker: int, ticket: int, task: Any) -> None:
-        self._link.send(Call(worker, ticket, None if task is None else pickle.dumps(task)))
+        self._link.send(Call(worker, ticket, None if task is None else packed(task, self._shared)))
 
     def dismiss(self, worker: int) -> None:
         self._link.send(Dismiss(worker))
@@ -75,7 +79,7 @@ class ActorCrew:
             self.nodes.add(event.value)
         if event.news in (News.ANSWER, News.ERROR):
             try:
-                event = event._replace(value=pickle.loads(event.value))
+                event = event._replace(value=unpacked(event.value, self._shared))
             except Exception as error:  # or the run would wait for this answer for ever
                 event = Event(News.ERROR, value=error)
         self._events.put(event)

@@ -94,7 +94,7 @@ class Host:
     def _obey(self, order: Order) -> None:
         match order:
             case Hire():
-                self._hire, self._recipe = order, ray.put(order.make_worker)
+                self._hire, self._recipe = order, ray.put(order.recipe)
                 self._placement = Placement(lambda line: self._tell(News.NOTICE, value=line))
                 self._failed_starts = 0
                 self._tell(News.CONNECTED, value=int(ray.cluster_resources().get("CPU", 0)))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 class Hire(NamedTuple):
     session: int
     """Events come back with this number, which tells them from those of an earlier run."""
-    make_worker: bytes
+    recipe: bytes
+    """What makes a worker, and the object that its tasks share."""
     count: int | None
     """None asks for a fair share of the cluster's CPUs."""
 
