@@ -109,9 +109,6 @@ class Walks:
         self.count, self.finish, self._share = count, finish, share
         self.notes = []
 
-    def load(self):
-        pass
-
     def share(self, progress):
         return self._share
 

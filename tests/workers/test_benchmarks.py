@@ -25,7 +25,9 @@ def benchmark(name, options, environment):
 def test_scaling_gives_a_table_a_file_and_a_plot(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(scaling, "allowed_cores", lambda: 1)
     out, plot = tmp_path / "scaling.json", tmp_path / "scaling.png"
-    status = main(["bench", "scaling", "--workers=2,1", "--neurons=20", f"--out={out}", f"--plot={plot}"])
+    status = main(
+        ["bench", "scaling", "--workers=2,1", "--neurons=20", f"--out={out}", f"--plot={plot}"]
+    )
     close_idle_links()
     assert status == 0
     one, two = json.loads(out.read_text())["runs"]

@@ -61,8 +61,10 @@ def run(
         no_roots = Roots(*(column[:0] for column in state.findings.roots))
         return Outcome(state, no_roots, interrupted, limits.seconds(), WorkerStatistics())
 
-    try:
-        first = Worker.loaded(make_searcher)  # so that actors find the kernels compiled
+    try:  # Compiling is done once and here, where Ctrl-C can still break it off.
+        first = Worker.loaded(make_searcher)
+        if not starts_in_process(workers, address) and errands and errands.shared:
+            errands.shared.load()
     except KeyboardInterrupt:
         return unsupervised(True)
     with limits:

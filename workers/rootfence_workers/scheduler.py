@@ -18,6 +18,7 @@ _FULL_SLICE_SECONDS = 0.1
 # One scheduler can make about 1,200 calls a second.
 _HUNGRY_CALLS_A_SECOND = 800
 _STEADY_CALLS_A_SECOND = 200
+_MOST_LENIENCY = 8
 
 
 class _Task(NamedTuple):
@@ -64,6 +65,7 @@ class Scheduler:
         self._counted_until = self._began = limits.seconds()
         self._stop_after = 1.0
         self._errand_deaths = 0
+        self._leniency = 1
 
     @property
     def workers(self) -> list[int]:
@@ -173,12 +175,15 @@ class Scheduler:
 
     def dismiss_hung(self, patience: float) -> None:
         """A healthy actor answers by its slice's `stop_after`; `patience` is the grace after it."""
-        now = clock()
+        now, patience = clock(), patience * self._leniency
+        deaths = self.tally.deaths
         for worker, seat in list(self._seats.items()):
             if is_actor(worker) and seat.tasks:
                 due = seat.heard_at + next(iter(seat.tasks.values())).slice.stop_after
                 if now > due + patience:
                     self.dismiss(worker, died=True)
+        if self.tally.deaths > deaths:  # it may only have been slow, or compiling a rare kernel
+            self._leniency = min(2 * self._leniency, _MOST_LENIENCY)
 
     def _call_the_roll(self) -> None:
         for worker, seat in self._seats.items():

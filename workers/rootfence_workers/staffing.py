@@ -131,14 +131,15 @@ class Staffing:
         from rootfence_workers.actors.crew import ActorCrew
 
         self._may_start_ray = False
-        if self._errands is not None:
-            self._errands.load()
+        shared = None if self._errands is None else self._errands.shared
+        if shared is not None:
+            shared.load()
         self.actors = ActorCrew(
             self.events,
             functools.partial(Worker.loaded, self._make_searcher),
             None if self._workers == "auto" else self._workers,
             self._address,
-            None if self._errands is None else self._errands.shared,
+            shared,
         )
 
     def _end_gathering(self) -> None:

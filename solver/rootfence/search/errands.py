@@ -29,6 +29,13 @@ class Leg(NamedTuple):
     """For the owner, such as a count of steps."""
 
 
+class Shared(Protocol):
+    """What all the errands of a run hold. It may be large: it travels to each actor only once."""
+
+    def load(self) -> None:
+        """Load or compile the errands' kernels: before actors start, and then in each of them."""
+
+
 class Errands(Protocol):
     """The owner of errands. It stays with the scheduler, whose thread alone calls it."""
 
@@ -37,11 +44,8 @@ class Errands(Protocol):
         """Whether errands go on after the search, until `start` has no more and all have ended."""
 
     @property
-    def shared(self) -> Any:
-        """One large object that errands hold, or None. It travels to each actor only once."""
-
-    def load(self) -> None:
-        """Load or compile the errands' kernels. Called before actors start, and only then."""
+    def shared(self) -> Shared | None:
+        """None if there will be no errands."""
 
     def share(self, progress: Progress) -> float:
         """The share of the workers' time that errands should get from now on."""

@@ -45,8 +45,7 @@ class Hoard:
         self.counts = findings.counts
         self._settings = settings
         self._parts = [findings]
-        self._settled_rows = _row_count(findings)
-        self._new_rows = 0
+        self._settled_rows, self._new_rows = 0, _row_count(findings)
 
     def add(self, findings: Findings) -> None:
         self.counts = self.counts + findings.counts

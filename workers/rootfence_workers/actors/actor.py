@@ -14,6 +14,8 @@ class RootfenceActor:
     def prepare(self, recipe: bytes) -> str:
         make_worker, self._shared = pickle.loads(recipe)
         self._work = make_worker()
+        if self._shared is not None:
+            self._shared.load()
         threadpoolctl.threadpool_limits(1)
         return self.node()
 

@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from rootfence.errors import InputError
+from rootfence.search.errands import Shared
 from rootfence_workers.actors.link import Link
 from rootfence_workers.actors.orders import Call, Dismiss, Hire, Release
 from rootfence_workers.actors.parcels import packed, unpacked
@@ -33,7 +34,7 @@ class ActorCrew:
         make_worker: Callable[[], Callable[[Any], Any]],
         count: int | None,
         address: str | None,
-        shared: Any = None,
+        shared: Shared | None = None,
     ) -> None:
         if address is not None and not _ADDRESS.fullmatch(address):
             raise InputError(

@@ -49,7 +49,7 @@ class Host:
     def __init__(self, connection: Connection, *, private: bool) -> None:
         self._connection = connection
         self._private = private
-        self._actor_class = ray.remote(RootfenceActor)
+        self._actor_class = ray.remote(max_restarts=0, enable_task_events=False)(RootfenceActor)
         self._name = secrets.token_hex(8)
         self._steps: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._numbers = itertools.count(1)
@@ -138,7 +138,7 @@ class Host:
         else:
             options = {"num_cpus": 0} if self._private else self._placement.options(node)
             name = f"{ACTOR_PREFIX}:{self._name}:{worker}"
-            actor = self._actor_class.options(name=name, max_restarts=0, **options).remote()
+            actor = self._actor_class.options(name=name, **options).remote()
         self._members[worker] = _Member(actor, node)
         self._await(actor.prepare.remote(self._recipe), worker, News.READY, 0)
 
