@@ -13,6 +13,7 @@ from collections.abc import Sequence
 import click
 
 from rootfence.cli.exits import Exit
+from rootfence.cli.notices import NoticeHandler, notice
 from rootfence.errors import CrossCheckError, InputError
 
 _COMMANDS = {
@@ -57,20 +58,13 @@ def _rootfence() -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    click.echo(f"rootfence: {' '.join(message.split())}", err=True)
+    notice(message)
     return status
-
-
-class _Notices(logging.Handler):
-    """Looks stderr up anew each time, because a live progress bar stands in for it."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"rootfence: {record.getMessage()}", err=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    log, notices = logging.getLogger("rootfence"), _Notices()
+    log, notices = logging.getLogger("rootfence"), NoticeHandler()
     log.addHandler(notices)
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -13,6 +13,7 @@ import click
 from rootfence.cli import options as shared
 from rootfence.cli.details import print_details
 from rootfence.cli.exits import Exit, exit_status
+from rootfence.cli.notices import notice
 from rootfence.formats.output import RESULT_SUFFIXES, check_output
 
 if TYPE_CHECKING:
@@ -32,10 +33,6 @@ run_options = shared.together(
     click.option("--checkpoint-every", type=float, metavar="SECONDS", help="How often. [30]"),
     shared.quiet_option,
 )
-
-
-def notice(message: str) -> None:
-    click.echo(f"rootfence: {message}", err=True)
 
 
 def check_outputs(options: dict[str, Any], inputs: Iterable[Path]) -> None:
