@@ -74,10 +74,6 @@ class CrossCheck:
     def shared(self) -> Terrain | None:
         return self._terrain if self._usable else None
 
-    def load(self) -> None:
-        if self._usable:
-            self._terrain.load()
-
     def share(self, progress: Progress) -> float:
         self._diverted_seconds += self._share * (progress.seconds - self._reviewed_at)
         self._reviewed_at = progress.seconds
@@ -170,9 +166,6 @@ class FiberHunt:
     @property
     def shared(self) -> Terrain:
         return self._expedition.terrain
-
-    def load(self) -> None:
-        self._expedition.terrain.load()
 
     def share(self, progress: Progress) -> float:
         return 1.0
