@@ -25,6 +25,12 @@ def solved(problem):
     return rf.solve(problem, workers=1, cross_check="off", checkpoint=False)
 
 
+def assert_passes(problem):
+    result = solved(problem)
+    report = check(result)
+    assert len(result.roots) and report.passed and not report.borderline, str(report)
+
+
 def verdict(problem, lower, upper):
     [equations] = instances(problem.record(), ARB)
     return judge_root(equations, np.array(lower, float), np.array(upper, float)).verdict
@@ -43,9 +49,7 @@ def hebbian(size):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_kind_of_network_passes(name):
-    result = rf.solve(MODELS[name], workers=1, cross_check="off", time_limit=5, checkpoint=False)
-    report = check(result)
-    assert report.passed and not report.borderline, str(report)
+    assert_passes(MODELS[name])
 
 
 @pytest.mark.parametrize(
@@ -71,9 +75,7 @@ def test_every_kind_of_network_passes(name):
     ],
 )
 def test_hard_results_pass(problem):
-    result = solved(problem)
-    report = check(result)
-    assert len(result.roots) and report.passed and not report.borderline, str(report)
+    assert_passes(problem)
 
 
 def assert_slopes_match_differences(problem, point):

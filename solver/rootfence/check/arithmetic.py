@@ -24,7 +24,8 @@ class ArbMatrix:
 
 
 def _packed(entries: np.ndarray) -> arb_mat:
-    return arb_mat(*entries.shape, entries.ravel().tolist())
+    rows, columns = entries.shape
+    return arb_mat(rows, columns, entries.ravel().tolist())
 
 
 class Arithmetic(NamedTuple):

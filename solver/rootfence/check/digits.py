@@ -15,6 +15,7 @@ from rootfence.check.equations import Equations
 from rootfence.check.problems import has_interval_constants, instances
 from rootfence.check.verdicts import BORDER_DIGITS, Finding, judge_root, narrowest
 from rootfence.errors import CrossCheckError, InputError
+from rootfence.report.text import printable
 
 if TYPE_CHECKING:
     from rootfence.results.result import Result
@@ -53,7 +54,9 @@ def digits_text(result: Result, digits: int) -> str:
     for number, root in enumerate(refine(result, digits), 1):
         lines.append(f"Root {number}, to {digits} proved digits:")
         for name, value in zip(result.variables, root, strict=True):
-            lines.append(f"  {name} = {mpmath.nstr(value, digits, strip_zeros=not value)}")
+            lines.append(
+                f"  {printable(name)} = {mpmath.nstr(value, digits, strip_zeros=not value)}"
+            )
     return "\n".join(lines)
 
 

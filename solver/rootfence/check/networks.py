@@ -45,7 +45,7 @@ class NetworkEquations(Equations):
             return np.concatenate([layer.rest(hidden, below) for layer, hidden, below in inputs])
         for index, layer in enumerate(self._layers):
             below = parts[index - 1] if index else None
-            parts[index::count] = layer.step(*parts[index::count], below)
+            parts[index::count] = layer.step(parts[index], parts[index + count], below)
         return np.concatenate(parts)
 
     def enter(self, box: np.ndarray) -> np.ndarray:

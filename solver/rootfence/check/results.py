@@ -96,9 +96,10 @@ def _twins(roots: RootList, findings: list[Finding]) -> Iterator[tuple[int, int]
     rows = np.array([row for row, finding in enumerate(findings) if finding.verdict.passed], int)
     # Rounding is monotone, so boxes that meet have overlapping keys in any one direction.
     lowest, highest = np.zeros((2, len(rows)))
-    for column, weight in enumerate(np.random.default_rng(0).random(roots.lower.shape[1])):
-        lowest += weight / roots.lower.shape[1] * roots.lower[rows, column]
-        highest += weight / roots.lower.shape[1] * roots.upper[rows, column]
+    size: int = roots.lower.shape[1]
+    for column, weight in enumerate(np.random.default_rng(0).random(size) / size):
+        lowest += weight * roots.lower[rows, column]
+        highest += weight * roots.upper[rows, column]
     order = np.argsort(lowest)
     rows, ends = rows[order].tolist(), np.searchsorted(lowest[order], highest[order], "right")
     for place, (a, end) in enumerate(zip(rows, ends, strict=True)):

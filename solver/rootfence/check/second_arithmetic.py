@@ -56,6 +56,9 @@ def _function(name: str, least: float = -math.inf) -> Any:
 class _Number:
     """An `interval` with the methods of an Arb ball. The whole line stands for "undefined"."""
 
+    lo: float
+    hi: float
+
     def __init__(self, middle: Any, radius: Any = 0.0) -> None:
         value = middle.value if isinstance(middle, _Number) else middle
         if isinstance(value, int):

@@ -80,12 +80,13 @@ def _solution_near(equations: Equations, box: np.ndarray, whole: np.ndarray) -> 
 
 
 def _halves(equations: Equations, box: np.ndarray) -> list[np.ndarray]:
-    """Cut the side along which the residual may change most."""
+    """Cut the side with the greatest share, over all equations, in how much they may change."""
     steepest = np.fmin([float(x.abs_upper()) for x in equations.jacobian(box).flat], 1e100)
     radii = np.array([float(x.rad()) for x in box])
-    side = np.argmax(steepest.reshape(-1, len(box)).max(axis=0, initial=0) * radii)
-    if not 0 < radii[side] < np.inf:
+    if not 0 < radii.max() < 1e200:
         raise NotRegularError
+    changes = steepest.reshape(-1, len(box)) * radii
+    side = np.argmax((changes / changes.sum(axis=1, keepdims=True, initial=1e-300)).sum(axis=0))
     halves = [box.copy(), box.copy()]
     for half, end in zip(halves, (box[side].lower(), box[side].upper()), strict=True):
         half[side] = end.union(box[side].mid())

@@ -20,11 +20,14 @@ def command(file: Path, digits: int | None, pyinterval: bool) -> Exit:
     from rootfence.check.digits import check_digits, digits_text
     from rootfence.check.results import check
     from rootfence.formats.result_files import load_result
+    from rootfence.results.slow import SlowPoints
     from rootfence.results.sweep import Sweep
 
     if digits is not None:
         check_digits(digits)
     loaded, passed = load_result(file), True
+    if isinstance(loaded, SlowPoints):
+        loaded = loaded.fixed_points
     results = loaded.results if isinstance(loaded, Sweep) else [loaded]
     for number, result in enumerate(results, 1):
         place = f"Result {number} of {len(results)}: " if len(results) > 1 else ""

@@ -19,7 +19,7 @@ from rootfence.interval.approximation import (
     widened,
 )
 from rootfence.interval.arithmetic import EMPTY, Interval, add, neg, point, scale, sub
-from rootfence.interval.rounding import INF, UNIT_ROUNDOFF, next_down, next_up, sum_error
+from rootfence.interval.rounding import INF, SMALLEST, UNIT_ROUNDOFF, sum_error
 
 # Their sum is within 6e-34 of log 2.
 LN2, _LN2_REST = 0.6931471805599453, 2.3190468138462996e-17
@@ -112,11 +112,14 @@ def float_log1p(x: float) -> float:
 
 @kernel
 def exp_at(x: float) -> Interval:
-    """Within 1.95 u. Near overflow and underflow, 2^k is applied in halves, rounding outward."""
+    """Within 1.95 u. Near overflow and underflow, 2^k is applied in halves, rounding outward.
+
+    Below -40 the bounds hold logistic(x) and softplus(x) too, which are within u / 25 of exp(x).
+    """
     if abs(x) <= 700.0:
-        return point(1.0) if x == 0.0 else widened(float_exp(x), 1.95)
+        return point(1.0) if x == 0.0 else widened(float_exp(x), 2.0)
     if x < -746.0:
-        return Interval(0.0, 0.0 if x == -INF else next_up(0.0))
+        return Interval(0.0, 0.0 if x == -INF else SMALLEST)
     k, p = _split_exp(min(x, 710.0))
     half = widened((1.0 + p) * _power_of_two(k >> 1), 1.95)
     whole = scale(_power_of_two(k - (k >> 1)), half)
@@ -153,13 +156,6 @@ def log1p_at(x: float) -> Interval:
 
 
 @kernel
-def _far_left(x: float) -> Interval:
-    """logistic(x) and softplus(x) for x < -40: both lie between e (1 - e) and e = exp(x)."""
-    bounds = exp_at(x)
-    return Interval(max(0.0, next_down(bounds.lo)), bounds.hi)
-
-
-@kernel
 def logistic_at(x: float) -> Interval:
     """1 / (1 + exp(-x)).
 
@@ -167,7 +163,7 @@ def logistic_at(x: float) -> Interval:
     e, at a condition number below 1, and two roundings.
     """
     if abs(x) > _SATURATED:
-        return _far_left(x) if x < 0.0 else Interval(1.0 if x == INF else 1.0 - UNIT_ROUNDOFF, 1.0)
+        return exp_at(x) if x < 0.0 else Interval(1.0 if x == INF else 1.0 - UNIT_ROUNDOFF, 1.0)
     if x == 0.0:
         return point(0.5)
     e = float_exp(-abs(x))
@@ -180,11 +176,10 @@ def logit_at(x: float) -> Interval:
     """log(x / (1 - x)) = +-log1p(|2 x - 1| / min(x, 1 - x)), within 5 u.
 
     The quotient takes two roundings, and log1p has a condition number below 1 there. For tiny x the
-    value is less than one float above log(x).
+    value is within u / 50 of log(x).
     """
     if x < _SQUARE_NEGLIGIBLE:
-        bounds = log_at(x)
-        return Interval(bounds.lo, next_up(bounds.hi))
+        return widened(float_log(x), 3.0) if x > 0.0 else neg(BEYOND_FLOATS)
     if x >= 1.0:
         return BEYOND_FLOATS
     size = float_log1p(abs(2.0 * x - 1.0) / min(x, 1.0 - x))
@@ -195,7 +190,7 @@ def logit_at(x: float) -> Interval:
 def softplus_at(x: float) -> Interval:
     """log(1 + exp(x)) = max(x, 0) + log1p(exp(-|x|)), the last term within 1.95 u + 2.9 u."""
     if abs(x) > _SATURATED:
-        return _far_left(x) if x < 0.0 else BEYOND_FLOATS if x == INF else just_above(x)
+        return exp_at(x) if x < 0.0 else BEYOND_FLOATS if x == INF else just_above(x)
     return add(point(max(x, 0.0)), widened(float_log1p(float_exp(-abs(x))), 4.9))
 
 

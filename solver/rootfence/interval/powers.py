@@ -45,7 +45,9 @@ def integer_power(a: Interval, n: int) -> Interval:
             _power_of_magnitudes(point(a.hi), abs(n)).hi,
         )
     else:
-        power = signed(_power_of_magnitudes(absolute(a), abs(n)), -1.0 if n & 1 and a.lo < 0.0 else 1.0)
+        power = signed(
+            _power_of_magnitudes(absolute(a), abs(n)), -1.0 if n & 1 and a.lo < 0.0 else 1.0
+        )
     return power if n > 0 else div(point(1.0), power)
 
 

@@ -38,9 +38,9 @@ def _neurons(rng: Generator, count: int, size: int) -> tuple[dict[str, Any], np.
 
 
 def dense(rng: Generator) -> Planted:
-    size, period = rng.integers(1, 7), pick(rng, (1, 1, 1, 1, 2, 3))
-    size = size if period == 1 else rng.integers(2, 4)
-    count = rng.integers(1, size + 2) if period == 1 else period
+    size, period = int(rng.integers(1, 7)), pick(rng, (1, 1, 1, 1, 2, 3))
+    size = size if period == 1 else int(rng.integers(2, 4))
+    count = int(rng.integers(1, size + 2)) if period == 1 else period
     options, currents, rates, states = _neurons(rng, count, size)
     gain = pick(rng, (1.0, 2.0, scales(rng, 1)[0])) / options["beta"]
     targets = currents if period == 1 else np.roll(currents, -1, axis=0)

@@ -17,7 +17,7 @@ class Planted(NamedTuple):
 
 
 def pick(rng: np.random.Generator, items: Sequence[Item]) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def scales(rng: np.random.Generator, count: int) -> np.ndarray:

@@ -57,7 +57,7 @@ def _term(rng: Generator, leaves: list[_Term], depth: int) -> _Term:
     first = _term(rng, leaves, depth - 1)
     if rng.random() < 0.5:
         return _applied(pick(rng, _UNARY), first)
-    return _applied(pick(rng, _BINARY), first, _term(rng, leaves, rng.integers(depth)))
+    return _applied(pick(rng, _BINARY), first, _term(rng, leaves, int(rng.integers(depth))))
 
 
 def _vanishing(rng: Generator, leaves: list[_Term], main: _Term) -> Any:
@@ -65,7 +65,7 @@ def _vanishing(rng: Generator, leaves: list[_Term], main: _Term) -> Any:
     factors = []
     for root in range(len(main.values)):
         weight = pick(rng, (-2, 0.5, 1, 3))
-        extra = _term(rng, leaves, rng.integers(4))
+        extra = _term(rng, leaves, int(rng.integers(4)))
         at_root = extra.at_roots[root] + weight * main.at_roots[root]
         factors.append(extra.expression + weight * main.expression - at_root)
     product = reduce(operator.mul, factors)
@@ -83,7 +83,7 @@ def _domain(rng: Generator, coordinates: np.ndarray, scale: float) -> tuple[floa
 
 
 def system(rng: Generator) -> Planted:
-    size, count = rng.integers(1, 4), rng.integers(1, 3)
+    size, count = int(rng.integers(1, 4)), int(rng.integers(1, 3))
     sizes, roots = scales(rng, size), scattered(rng, count, size)
     if rng.random() < 0.3:
         sizes, roots = np.exp2(np.round(np.log2(sizes))), np.round(2 * roots) / 2

@@ -22,7 +22,7 @@ from rootfence.soak.planted import Planted, pick
 
 RAY_EVERY = 20_000
 """Starting Ray takes seconds, so only one seed in so many runs on actors."""
-_RAY_SECONDS = 15.0
+_RAY_SECONDS = 30.0
 _LONGEST_SECONDS = 0.02
 _KINDS = (
     *[systems.system] * 8,
@@ -43,7 +43,7 @@ def planted_problem(seed: int) -> Planted:
 
 
 def run_trial(seed: int, ray: bool = True) -> Outcome:
-    """The seed fixes the problem and the options. Where a time limit cuts in, it cannot fix."""
+    """The seed fixes the problem and the options. It cannot fix where a time limit cuts in."""
     try:
         planted = planted_problem(seed)
         return judge(_solved(planted, seed, ray), known_roots(planted))
@@ -71,7 +71,8 @@ def _solved(planted: Planted, seed: int, ray: bool) -> Result:
         result = from_json(to_json(result))
     # Pending boxes are reported as a coarse cover, which could hide the loss of one.
     if options["time_limit"] < _LONGEST_SECONDS and rng.random() < 0.7:
-        result = resume(result, **options | {"time_limit": _LONGEST_SECONDS})
+        options["time_limit"] = _LONGEST_SECONDS
+        result = resume(result, **options)
     return result
 
 
