@@ -11,12 +11,12 @@ import random
 import time
 
 from replay_tree import ReplayedTree
-from rootfence.search.boxes import SHARE
-from rootfence.search.searcher import Searcher
-from rootfence.search.start import starting_boxes
 
+from rootfence.search.boxes import SHARE
 from rootfence.search.findings import Count, no_findings
+from rootfence.search.searcher import Searcher
 from rootfence.search.settings import Settings
+from rootfence.search.start import starting_boxes
 from rootfence.system.form import Lifted
 from rootfence_workers.engine import State, run
 from rootfence_workers.samples import random_network

@@ -28,9 +28,6 @@ class ReplayedTree:
     def __call__(self) -> "ReplayedTree":
         return self
 
-    def load(self) -> None:
-        pass
-
     def stop(self) -> None:
         pass
 

@@ -51,9 +51,6 @@ class Tree:
             return 1
         return 1 + self.size(width * CUT) + self.size(width - width * CUT)
 
-    def load(self):
-        pass
-
     def stop(self):
         self.stopped = True
 

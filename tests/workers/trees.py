@@ -3,8 +3,8 @@
 import functools
 
 import numpy as np
-from rootfence.search.boxes import SHARE
 
+from rootfence.search.boxes import SHARE
 from rootfence.search.findings import Count, no_findings
 from rootfence.search.settings import Settings
 from rootfence.system.expression import variable

@@ -9,6 +9,7 @@ from rootfence.search.errands import Errands
 from rootfence.search.findings import Roots, joined
 from rootfence.search.ledger import State
 from rootfence.search.progress import Progress
+from rootfence.search.searcher import Searcher
 from rootfence.search.settings import Settings
 from rootfence.system.form import Lifted
 from rootfence_workers.limits import Limits
@@ -22,11 +23,15 @@ __all__ = ["Outcome", "Progress", "State", "WorkerStatistics", "Workers", "run"]
 _FIRST_SLICE_SECONDS = 0.005
 _FIRST_STOP_AFTER_SECONDS = 0.1
 
+_loaded_strategies: set[str] = set()
 
-def _searcher(lifted: Lifted, settings: Settings) -> Searching:
-    from rootfence.search.searcher import Searcher
 
-    return Searcher(lifted, settings)
+def _loaded_searcher(lifted: Lifted, settings: Settings) -> Searching:
+    searcher = Searcher(lifted, settings)
+    if settings.strategy not in _loaded_strategies:  # loading again would outlast a tiny search
+        searcher.load()
+        _loaded_strategies.add(settings.strategy)
+    return searcher
 
 
 def run(
@@ -54,7 +59,7 @@ def run(
     `make_searcher` must be picklable, and stands in for the real searcher in simulations.
     """
     check_workers(workers)
-    make_searcher = make_searcher or functools.partial(_searcher, lifted, settings)
+    make_searcher = make_searcher or functools.partial(_loaded_searcher, lifted, settings)
     limits = Limits(time_limit, stop)
 
     def unsupervised(interrupted: bool) -> Outcome:
@@ -62,7 +67,7 @@ def run(
         return Outcome(state, no_roots, interrupted, limits.seconds(), WorkerStatistics())
 
     try:  # Compiling is done once and here, where Ctrl-C can still break it off.
-        first = Worker.loaded(make_searcher)
+        first = Worker(make_searcher)
         if not starts_in_process(workers, address) and errands and errands.shared:
             errands.shared.load()
     except KeyboardInterrupt:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from rootfence.search.settle import settle
-from rootfence.search.start import starting_boxes
-
 from rootfence.compiled.machine import clock
 from rootfence.search.findings import Count, no_findings
 from rootfence.search.settings import Settings
+from rootfence.search.settle import settle
+from rootfence.search.start import starting_boxes
 from rootfence.system.form import Lifted
 from rootfence_workers.actors.link import close_idle_links
 from rootfence_workers.cores import allowed_cores

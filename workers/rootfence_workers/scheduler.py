@@ -15,6 +15,7 @@ from rootfence_workers.worker import Answer, Slice
 _THREAD_SLICE_SECONDS = 0.001
 _ACTOR_SLICE_SECONDS = 0.01
 _FULL_SLICE_SECONDS = 0.1
+_LONGEST_SLICE_SECONDS = 0.25
 # One scheduler can make about 1,200 calls a second.
 _HUNGRY_CALLS_A_SECOND = 800
 _STEADY_CALLS_A_SECOND = 200
@@ -205,8 +206,9 @@ class Scheduler:
         if hungry:
             return shortest
         # A young search may be a short one, which a long slice would leave to one worker.
-        longest = max(_FULL_SLICE_SECONDS, workers / _STEADY_CALLS_A_SECOND)
-        return min(longest, max(shortest, (self._counted_until - self._began) / 8))
+        age = self._counted_until - self._began
+        steady = max(_FULL_SLICE_SECONDS, workers / _STEADY_CALLS_A_SECOND)
+        return max(shortest, min(steady, age / 8), min(_LONGEST_SLICE_SECONDS, age / 64))
 
     def _choose(self, seat: _Seat, seconds: float) -> tuple[Loan | Errand | None, float]:
         if seat.present and (suspect := self._ledger.lend_suspect()):

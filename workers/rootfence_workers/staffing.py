@@ -136,7 +136,7 @@ class Staffing:
             shared.load()
         self.actors = ActorCrew(
             self.events,
-            functools.partial(Worker.loaded, self._make_searcher),
+            functools.partial(Worker, self._make_searcher),
             None if self._workers == "auto" else self._workers,
             self._address,
             shared,

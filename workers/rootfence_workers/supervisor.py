@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from queue import Empty
 from typing import NamedTuple
 
-from rootfence.search.boxes import SHARE
-
 from rootfence.compiled.cache import loading_seconds
 from rootfence.compiled.machine import clock
+from rootfence.search.boxes import SHARE
 from rootfence.search.errands import Agenda, Errands
 from rootfence.search.findings import Count, no_findings
 from rootfence.search.ledger import Hoard, Ledger, State
@@ -126,16 +126,15 @@ class Supervisor:
         self._scheduler.count_time()
 
     def _take_events(self) -> None:
-        events = self._staffing.events
+        queue, tally = self._staffing.events, self._scheduler.tally
         try:
-            self._take(events.get(timeout=_POLL_SECONDS))
+            events = [queue.get(timeout=_POLL_SECONDS)]
         except Empty:
-            pass
-        else:
-            for _ in range(events.qsize()):
-                self._take(events.get())
-        if not self._scheduler.tally.threads and not self._scheduler.tally.actors:
+            events = []
+        if self._staffing.actors is not None and not (tally.threads or tally.actors):
             self._startup_seconds = self._limits.seconds()
+        for event in events + [queue.get() for _ in range(queue.qsize())]:
+            self._take(event)
 
     def _take(self, event: Event) -> None:
         match event.news:
@@ -170,7 +169,11 @@ class Supervisor:
 
     def _ask_errand_share(self, progress: Progress) -> None:
         if self._errands is not None:
-            self._scheduler.errand_share = self._errands.share(progress)
+            # Waiting for Ray is no sign of a slow search.
+            seconds = progress.seconds - self._startup_seconds
+            limit = progress.time_limit - self._startup_seconds
+            searching = replace(progress, seconds=seconds, time_limit=limit)
+            self._scheduler.errand_share = self._errands.share(searching)
 
     def _checkpoint(self) -> None:
         if self._reporting.on_checkpoint is not None:

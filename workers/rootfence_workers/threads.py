@@ -1,6 +1,5 @@
 """Workers in this process. Kernels release the GIL, so threads search in parallel."""
 
-import functools
 import itertools
 import threading
 from collections.abc import Callable
@@ -16,7 +15,7 @@ class ThreadCrew:
 
     def __init__(self, events: SimpleQueue[Event], make_searcher: Callable[[], Searching]) -> None:
         self._events = events
-        self._make_worker = functools.partial(Worker.loaded, make_searcher)
+        self._make_searcher = make_searcher
         self._numbers = itertools.count(-1, -1)
         self._inboxes: dict[int, SimpleQueue[tuple[int, Any] | None]] = {}
         self._workers: dict[int, Worker] = {}
@@ -51,7 +50,7 @@ class ThreadCrew:
         self, number: int, inbox: SimpleQueue[tuple[int, Any] | None], worker: Worker | None
     ) -> None:
         try:
-            worker = self._workers[number] = worker or self._make_worker()
+            worker = self._workers[number] = worker or Worker(self._make_searcher)
             self._events.put(Event(News.READY, number))
             for ticket, task in iter(inbox.get, None):
                 self._events.put(Event(News.ANSWER, number, ticket, worker(task)))

@@ -12,8 +12,6 @@ from rootfence.search.findings import Findings
 
 
 class Searching(Protocol):
-    def load(self) -> None: ...
-
     def advance(
         self, boxes: np.ndarray, seconds: float, stop_at: float
     ) -> tuple[Findings, np.ndarray]: ...
@@ -42,14 +40,8 @@ def _loading_seconds() -> float:
 
 
 class Worker:
-    def __init__(self, searcher: Searching) -> None:
-        self.searcher = searcher
-
-    @classmethod
-    def loaded(cls, make_searcher: Callable[[], Searching]) -> "Worker":
-        searcher = make_searcher()
-        searcher.load()
-        return cls(searcher)
+    def __init__(self, make_searcher: Callable[[], Searching]) -> None:
+        self.searcher = make_searcher()
 
     def __call__(self, task: Slice) -> Answer:
         started, loaded = time.clock_gettime(time.CLOCK_MONOTONIC), _loading_seconds()

@@ -112,10 +112,10 @@ class Host:
         if self._hire is None:
             return
         if self._private:
-            wanted: Counter[str] | None = Counter({ANYWHERE: self._hire.count or 0})
+            wanted: Counter[str] | None = Counter({ANYWHERE: self._hire.actors or 0})
         else:
             try:
-                wanted = self._placement.wanted(self._hire.count, self._name)
+                wanted = self._placement.wanted(self._hire.actors, self._name)
             except InputError as refusal:
                 self._tell(News.ERROR, value=pickle.dumps(refusal))
                 self._release()

@@ -8,7 +8,7 @@ class Hire(NamedTuple):
     """Events come back with this number, which tells them from those of an earlier run."""
     recipe: bytes
     """What makes a worker, and the object that its tasks share."""
-    count: int | None
+    actors: int | None
     """None asks for a fair share of the cluster's CPUs."""
 
 
