@@ -27,6 +27,7 @@ def test_the_closest_point_is_the_near_one():
     assert audit.verdict.tolist() == ["duplicate", "near", "neither", "near"]
     assert audit.refuted.tolist() == [False, False, True, False]
     assert audit.missed.tolist() == [0]
+    assert rf.audit(result, [[0.0, 0.5]]).missed.tolist() == [0, 2]
     assert rf.audit(result, np.empty((0, 1))).missed.tolist() == [0, 1, 2]
 
 
@@ -87,6 +88,12 @@ def test_slow_states_of_any_model_are_covered(name):
     noise = np.random.default_rng(0).normal(size=(100, *fixed.shape)) * 0.02
     assert_covers(slow, (fixed + noise).reshape(-1, fixed.shape[1]))
     assert len(fixed) == 0 or any(region.fixed_point != "no" for region in slow.regions)
+
+
+@pytest.mark.parametrize("delta", [5e-324, 1e300])
+def test_extreme_tolerances_give_one_region(delta):
+    slow = rf.slow_points(ghost(), delta=delta, workers=1)
+    assert [region.fixed_point for region in slow.regions] == ["yes"]
 
 
 def test_a_stopped_cover_still_holds_every_slow_state():

@@ -39,11 +39,13 @@ def audit(result: Result, points: ArrayLike, *, tolerance: float = 1e-3) -> Audi
 
 def _checked_points(points: Any, width: int) -> np.ndarray:
     given = numbers("the points", points)
-    if given.ndim < 2 and (width == 1 or given.size in (0, width)):
+    if (given.ndim < 2 and given.size in (0, width)) or (
+        width == 1 and given.shape[:-1] in ((), (1,))
+    ):
         given = given.reshape(-1, width)
     if given.ndim != 2 or given.shape[1] != width:
         raise InputError(
-            f"the points need one row each, with a column for each of the {width} variables, "
+            f"the points need one row each, with one column for each variable ({width}), "
             f"but have shape {given.shape}"
         )
     return given

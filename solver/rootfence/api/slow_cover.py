@@ -16,6 +16,7 @@ from rootfence_workers.limits import Limits
 
 _BOXES_ACROSS_DELTA = 8
 _REFINEMENT = 4
+_FINEST_EPS = 1e-15
 _SEARCHED_FOR_A_KEPT_BOX = 3
 _MOST_SEARCHED_AT_FIRST = 3_000_000
 
@@ -36,13 +37,13 @@ def _most_boxes(variables: int) -> int:
 def _rounds(states: SlowStates, eps: float) -> list[tuple[SlowStates, float]]:
     """Equations exclude far more than inequalities, but only inequalities give inner boxes, and
     those are hardly ever wider than delta."""
-    widths = [eps]
+    widths = [max(eps, _FINEST_EPS)]
     # The first boxes should be wider than the slow set round a fixed point, so that one holds it.
     coarsest = max(0.05, min(32 * states.delta, 0.5), 2 * states.delta)
     while widths[0] * _REFINEMENT <= coarsest:
         widths.insert(0, widths[0] * _REFINEMENT)
     coarse = [width for width in widths if width > states.delta] or widths[:1]
-    fine = [width for width in widths if width <= states.delta] or [eps]
+    fine = [width for width in widths if width <= states.delta] or widths[-1:]
     outer = replace(states, as_equations=True)
     return [(outer, width) for width in coarse] + [(states, width) for width in fine]
 

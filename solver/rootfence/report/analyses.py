@@ -56,8 +56,10 @@ def _sweep_conclusion(sweep: Sweep) -> str:
     span = most if min(sizes) == max(sizes) else f"{min(sizes):,} to {most}"
     values = f"{counted(len(sizes), 'value')} of the {sweep.parameter}"
     complete = sum(result.status == "complete" for result in sweep.results)
-    exact = "every count is" if complete == len(sizes) else f"{complete:,} of the counts are"
-    return f"Proved {span} at each of {values}; {exact} exact."
+    exact = (
+        "every count is exact" if complete == len(sizes) else f"the count is exact at {complete:,}"
+    )
+    return f"Proved {span} at each of {values}; {exact}."
 
 
 def _audit_conclusion(audit: Audit) -> str:
