@@ -89,7 +89,7 @@ def run_tests(mutant: Mutant | None) -> subprocess.CompletedProcess[str]:
 def verdict(run: subprocess.CompletedProcess[str]) -> str:
     """Only a failed assertion counts: a mutant that does not compile shows nothing."""
     failed = re.search(r"^FAILED \S+::(\S+)", run.stdout, re.MULTILINE)
-    if failed and re.search(r"^E +(AssertionError|assert )", run.stdout, re.MULTILINE):
+    if failed and re.search(r"^(E| +\|) +(AssertionError|assert )", run.stdout, re.MULTILINE):
         return f"caught by {failed[1]}"
     return "SURVIVED" if run.returncode == 0 else f"BROKEN\n{run.stdout[-2000:]}"
 

@@ -206,3 +206,15 @@ def test_the_command(tmp_path, capsys):
     assert main(["check", str(path)]) == 1
     assert "root 1 holds no solution" in capsys.readouterr().out
     assert main(["check", str(tmp_path / "absent.json")]) == 2
+
+
+def test_the_command_checks_every_result_of_a_sweep_and_the_roots_among_slow_points(
+    tmp_path, capsys
+):
+    path = tmp_path / "result.json"
+    rf.sweep(BISTABLE, gains=[0.2, 1.0], workers=1).save(path)
+    assert main(["check", str(path)]) == 0
+    assert capsys.readouterr().out.count("The check passed.") == 2
+    rf.slow_points(rf.Network([[2.0]]), delta=0.01, workers=1).save(path)
+    assert main(["check", str(path)]) == 0
+    assert "3 of 3" in capsys.readouterr().out
