@@ -29,9 +29,11 @@ Errands = CrossCheck | FiberHunt
 
 _STABILITY_GRACE_SECONDS = 0.5
 """How long stability may go on after the time limit or an interruption."""
-_STABILITY_BATCH_WORK = 50_000_000
-"""Roots times unknowns cubed. Ctrl-C is noticed between batches."""
-_LARGEST_STABILITY_BATCH = 4096
+
+
+def _stability_batch(form: Form) -> int:
+    """How many roots take a fraction of a second. Ctrl-C is noticed between batches."""
+    return 50_000_000 // max(form.unknowns**3, 1000 * len(form.outputs)) + 1
 
 
 def _is_same_lowering(stored: Form, fresh: Form) -> bool:
@@ -145,9 +147,7 @@ class Run:
         if not (is_model(self.problem) and self.familiar and len(waiting)):
             return
         limits = self._limits
-        size = min(
-            _STABILITY_BATCH_WORK // self.lifted.form.unknowns**3 + 1, _LARGEST_STABILITY_BATCH
-        )
+        size = _stability_batch(self.lifted.form)
         end = max(limits.time_limit, limits.seconds()) + _STABILITY_GRACE_SECONDS
         while len(waiting) and limits.seconds() < end:
             if interrupted or limits.interrupted:
