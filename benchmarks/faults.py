@@ -6,7 +6,9 @@ solve` on it, strikes at a seeded point of the search, and resumes if the driver
 
 import argparse
 import contextlib
+import itertools
 import json
+import math
 import os
 import random
 import secrets
@@ -23,6 +25,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+import rootfence as rf
 from rootfence_workers.actors.keeper import adopt_orphans, end_descendants
 from rootfence_workers.samples import random_network
 
@@ -36,6 +39,7 @@ FAULTS = {
     "interrupt-driver": signal.SIGINT,
 }
 PATIENCE_SECONDS = 900
+FEWEST_NEURONS, LEAST_SEARCH_SECONDS = 24, 3.0
 ROOTFENCE = [sys.executable, "-m", "rootfence"]
 SILENT: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -146,14 +150,24 @@ def play(cluster: Cluster, problem: Path, fault: str, chance: random.Random, box
     return read(out), felt
 
 
-def run_rounds(folder: Path, rounds: int, neurons: int, faults: list[str]) -> int:
+def undisturbed_search(neurons: int | None) -> rf.Result:
+    """Without `neurons`, of the smallest network whose search is long enough to be struck."""
+    rf.solve(random_network(2))  # loads the kernels
+    for size in itertools.count(neurons or FEWEST_NEURONS):
+        started = time.process_time()
+        result = rf.solve(random_network(size), workers=1, cross_check="off", time_limit=math.inf)
+        if neurons or time.process_time() - started > LEAST_SEARCH_SECONDS:
+            break
+    return result
+
+
+def run_rounds(folder: Path, rounds: int, neurons: int | None, faults: list[str]) -> int:
     """How many rounds failed."""
     os.environ.update(RAY_AUTH_TOKEN=secrets.token_hex(32), RAY_TMPDIR=str(folder))
     problem, undisturbed = folder / "network.npz", folder / "undisturbed.json"
-    network = random_network(neurons)
-    np.savez(problem, W=network.W, b=network.b)
-    command = [*ROOTFENCE, "solve", problem, "--time-limit=inf", "--cross-check=off", "--quiet"]
-    subprocess.run([*command, "--out", undisturbed], check=True, stdout=subprocess.DEVNULL)
+    local = undisturbed_search(neurons)
+    local.save(undisturbed)
+    np.savez(problem, W=local.problem.W, b=local.problem.b)
     expected = read(undisturbed)
     print(f"undisturbed: {len(expected['roots'])} roots, {expected['stats']['boxes']} boxes")
     cluster, failures = Cluster(), 0
@@ -173,7 +187,9 @@ def run_rounds(folder: Path, rounds: int, neurons: int, faults: list[str]) -> in
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=20)
-    parser.add_argument("--neurons", type=int, default=26, help="of the random network")
+    parser.add_argument(
+        "--neurons", type=int, help="of the random network; by default, just enough"
+    )
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))

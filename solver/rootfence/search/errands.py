@@ -10,7 +10,7 @@ SHORTEST_LEG_SECONDS = 0.002
 
 
 class Errand(Protocol):
-    """Picklable, and small but for `Errands.shared`: it travels to a worker and back for every leg."""
+    """Picklable, and small but for `Errands.shared`: it travels with every leg."""
 
     def advance(self, seconds: float, stop_at: float) -> "Leg":
         """Work for about `seconds`, and end by `stop_at` on `compiled.machine.clock`.
