@@ -53,6 +53,7 @@ class Cuts(NamedTuple):
 class Polytope(NamedTuple):
     node: np.ndarray  # of each of the first variables: it is middle + scale * variable
     scale: np.ndarray
+    unknowns: int
     noises: int
     first_cut: int
     count: np.ndarray  # of the variables and of the columns now in use
@@ -101,6 +102,7 @@ def new_polytope(form: Form, forms: AffineForms) -> Polytope:
     return Polytope(
         nodes,
         scale,
+        form.unknowns,
         len(atoms),
         variables,
         np.zeros(2, np.int64),

@@ -7,7 +7,8 @@ from rootfence.compiled.machine import expired
 from rootfence.contract.hull import Agenda, narrow
 from rootfence.contract.polytope import Polytope, certified_minimum, refresh_columns
 from rootfence.contract.relax import Relaxation
-from rootfence.contract.simplex import INFEASIBLE, Simplex, minimise, take_bounds, take_polytope
+from rootfence.contract.simplex import Outcome, Simplex, minimise
+from rootfence.contract.pricing import note_feasible, take_bounds, take_column_bounds, take_polytope
 from rootfence.interval.arithmetic import Interval, add, point, scale
 from rootfence.system.form import Form
 
@@ -21,21 +22,25 @@ def _tighten_bound(
     """Raise the lower bound of sign * variable. False if the polytope is empty."""
     low, high = lp.low[variable], lp.high[variable]
     known = low if sign > 0.0 else -high
-    seen = simplex.least_seen[variable] if sign > 0.0 else -simplex.most_seen[variable]
+    seen = simplex.point.least_seen[variable] if sign > 0.0 else -simplex.point.most_seen[variable]
     if seen - known < knob[0] * (high - low):
         return True
     outcome, count = minimise(
         lp, simplex, variable, sign, int(knob[1] + knob[2] * lp.count[1]), knob[3]
     )
-    if outcome == INFEASIBLE:
+    if outcome == Outcome.INFEASIBLE:
         return not certified_minimum(lp, variable, 0.0, simplex.used, simplex.weight, count) > 0.0
-    if not sign * simplex.value[variable] - known > 1e-3 * (high - low):
+    if outcome == Outcome.OPTIMAL:
+        note_feasible(lp, simplex.point)
+    if not sign * simplex.point.value[variable] - known > 1e-3 * (high - low):
         return True
     bound = certified_minimum(lp, variable, sign, simplex.used, simplex.weight, count)
     if bound > known:
         lp.low[variable], lp.high[variable] = (bound, high) if sign > 0.0 else (low, -bound)
-        take_bounds(lp, simplex, variable)
-        refresh_columns(lp)
+        take_bounds(lp, simplex.point, variable)
+        if variable < lp.unknowns and lp.dropped[variable] == 0.0:
+            refresh_columns(lp)
+            take_column_bounds(lp, simplex.point)
     return lp.low[variable] <= lp.high[variable]
 
 
@@ -44,7 +49,7 @@ def tighten(
     lp: Polytope, simplex: Simplex, targets: np.ndarray, deadline: np.ndarray, knob: np.ndarray
 ) -> bool:
     """Tighten both bounds of these variables of a new polytope, in turn. False if it is empty."""
-    take_polytope(lp, simplex)
+    take_polytope(lp, simplex.point)
     for variable in targets:
         if lp.count[1] > _POLL_ABOVE and expired(deadline):
             break

@@ -1,5 +1,7 @@
-"""The default strategy: hull consistency, the linear relaxation, and shaving while it pays."""
+"""The default strategy: hull consistency and the linear enclosure, then LP tightening and shaving
+for as long as those pay."""
 
+import math
 import os
 from typing import NamedTuple
 
@@ -19,37 +21,46 @@ from rootfence.contract.relax import Relaxation, new_relaxation, relax
 from rootfence.contract.shave import Slices, new_slices, shave
 from rootfence.contract.simplex import Simplex, new_simplex
 from rootfence.contract.tighten import narrow_to_polytope, tighten
-from rootfence.interval.arithmetic import midpoint
 from rootfence.interval.rounding import INF
-from rootfence.search.blame import Blame, assign_blame, new_blame, weigh_generators
+from rootfence.search.blame import Blame, assign_blame, new_blame, rank
 from rootfence.search.decide import can_split, is_closed, is_unbounded, try_to_close
 from rootfence.search.findings import Count
 from rootfence.search.loop import Pruned, Stack, branch_and_prune
+from rootfence.search.pace import Pace, Tool, book, may_run, new_pace
+from rootfence.search.split import plain_cut
 from rootfence.search.workspace import Workspace
 from rootfence.system.atoms.band import split_point
-from rootfence.system.atoms.unary import Atom
 from rootfence.system.evaluate import atom_of, interval_at
 from rootfence.system.form import Form
+from rootfence.system.kinds import Kind
 
 KNOBS = {
-    0: 0.02,
+    0: 0.05,
     1: 10,
     2: 1,
-    3: 1e-3,
-    4: 0,
-    5: 0,
-    6: 0.9,
-    7: 1,
+    3: 0.01,
+    6: 0.95,
     8: 1,
-    9: 0,
     10: 10,
     11: 0.25,
-    12: 0,
-    13: 0.0,
-    14: 0,
+    12: 1,
+    13: 0.1,
+    26: 0.7,
+    14: 3,
     15: 4,
-    16: 1,
+    17: 1,
+    19: 2,
+    22: 100,
+    23: 3,
+    24: 2,
+    25: 1,
 }
+_MOST_ROUNDS = 100
+# Estimated nanoseconds, for pacing.
+_TERM_COST = 5.0
+_ATOM_COST = 150.0
+_PIVOT_COST = 100.0
+_VECTOR_COST = 0.4
 
 
 class Tools(NamedTuple):
@@ -59,10 +70,14 @@ class Tools(NamedTuple):
     lp: Polytope
     simplex: Simplex
     slices: Slices
-    blame: Blame
     calculus: Calculus
+    blame: Blame
+    pace: Pace
+    round_cost: float  # of relaxing and eliminating
+    uses_cuts: bool
+    candidates: np.ndarray  # the nodes that may be narrowed or split, the unknowns first
+    widths: np.ndarray  # theirs, when progress was last measured
     order: np.ndarray
-    widths: np.ndarray
     knob: np.ndarray
 
 
@@ -70,6 +85,9 @@ def new_tools(form: Form) -> Tools:
     forms = new_affine_forms(form)
     solved, lp = new_solved(form, forms), new_polytope(form, forms)
     solved.preference[: form.unknowns] = 1.0
+    candidates = lp.node if len(lp.node) else np.arange(form.unknowns)
+    atoms, rows = np.count_nonzero(form.kind > Kind.AFFINE), len(form.equations)
+    vectors = rows**2 * (forms.row.shape[1] + forms.first_noise) / 8
     knob = np.zeros(40)
     for k, v in (KNOBS | eval("{" + os.environ.get("KNOB", "") + "}")).items():
         knob[k] = v
@@ -80,171 +98,157 @@ def new_tools(form: Form) -> Tools:
         lp,
         new_simplex(lp),
         new_slices(form),
-        new_blame(forms),
         new_calculus(form),
-        np.zeros(len(form.kind), np.int64),
-        np.zeros(form.unknowns),
+        new_blame(forms),
+        new_pace(),
+        float(_TERM_COST * len(form.operand) + _ATOM_COST * atoms + _VECTOR_COST * vectors),
+        not (len(form.leading) and form.unknowns >= 32),
+        candidates,
+        np.zeros(len(candidates)),
+        np.zeros(len(candidates) + len(form.leading), np.int64),
         knob,
     )
 
 
 @kernel
-def _rank(order: np.ndarray, score: np.ndarray, nodes: np.ndarray, count: int, least: float) -> int:
-    """Put the positions of the first `count` nodes in `order`, best first; leave out the poor."""
-    kept, best = 0, 0.0
-    for position in range(count):
-        best = max(best, score[nodes[position]])
-    for position in range(count):
-        value = score[nodes[position]]
-        if value >= least * best:
-            at, kept = kept, kept + 1
-            while at > 0 and score[nodes[order[at - 1]]] < value:
-                order[at], at = order[at - 1], at - 1
-            order[at] = position
-    return kept
-
-
-@kernel
-def _tighten(work: Workspace, tools: Tools) -> bool:
-    form, lp, knob = work.form, tools.lp, tools.knob
-    build_polytope(
-        form, tools.forms, tools.relaxation, tools.solved, lp, work.ranges, tools.blame.influence
-    )
-    count = _rank(
-        tools.order,
-        tools.blame.score,
-        lp.node,
-        len(lp.node) if knob[9] else form.unknowns,
-        knob[13],
-    )
-    return tighten(
-        lp, tools.simplex, tools.order[:count], work.deadline, knob
-    ) and narrow_to_polytope(form, work.agenda, tools.relaxation, lp, work.ranges)
-
-
-@kernel
-def _remaining(work: Workspace, tools: Tools) -> float:
-    """The share of the unknowns' widths that is left since the last call, weighted by blame."""
+def _share_left(work: Workspace, tools: Tools) -> float:
+    """The share of the widths that is left since the last call, weighted by blame."""
     left = weights = 1e-300
-    for j in range(work.form.unknowns):
-        old, new = tools.widths[j], work.ranges[j, 1] - work.ranges[j, 0]
-        weight = tools.blame.score[j] + 1e-6
-        left += weight * (new / old if new < old else 1.0)
-        weights += weight
-        tools.widths[j] = new
+    for position, node in enumerate(tools.candidates):
+        old, new = tools.widths[position], work.ranges[node, 1] - work.ranges[node, 0]
+        tools.widths[position] = new
+        if node < work.form.unknowns or tools.blame.culprit[node] >= 0:
+            weight = tools.blame.score[node] + 1e-6
+            left += weight * (new / old if new < old else 1.0)
+            weights += weight
     return left / weights
 
 
 @kernel
-def _spread(work: Workspace, solved: Solved) -> float:
-    """The greatest share of an unknown's width that the linear enclosure leaves."""
-    form, worst, pivots = work.form, 0.0, 0
+def _account(work: Workspace, tools: Tools, tool: Tool, feasible: bool, cost: float) -> float:
+    """Pass on what a tool changed, and book its run. Returns the share left, or 0 if none is."""
+    agenda = work.agenda
+    feasible = feasible and propagate(work.form, agenda, work.ranges, int(tools.knob[10]))
+    left = max(_share_left(work, tools), 1e-9) if feasible else 0.0
+    bits = min(-math.log2(left), tools.knob[24])
+    book(tools.pace, tool, bits, cost + _TERM_COST * agenda.visits[0], tools.knob)
+    agenda.visits[0] = 0.0
+    return left
+
+
+@kernel
+def _is_converging(work: Workspace, solved: Solved, most: float) -> bool:
+    """Whether the linear enclosure is so much narrower than the box that a proof may succeed."""
+    form, settled = work.form, 0
     for j in range(form.unknowns):
-        pivots += solved.equation_of[j] < 0 and not can_split(work, j)
-    for row in range(len(form.equations)):
-        if solved.pivot[row] >= 0:
-            worst, pivots = max(worst, solved.norm[row] + solved.error[row]), pivots + 1
-    return worst if pivots >= min(form.unknowns, len(form.equations)) else INF
+        row = solved.equation_of[j]
+        if row >= 0 and not solved.norm[row] + solved.error[row] < most:
+            return False
+        settled += row >= 0 or not can_split(work, j)
+    return settled >= min(form.unknowns, len(form.equations))
 
 
 @kernel
-def _is_flat(tools: Tools) -> bool:
-    for curvature in tools.relaxation.curvature:  # noqa: SIM110
-        if curvature > 0.0:
-            return False
-    return True
+def _tighten(work: Workspace, tools: Tools) -> float:
+    form, lp, blame, counters = work.form, tools.lp, tools.blame, tools.simplex.work
+    build_polytope(
+        form, tools.forms, tools.relaxation, tools.solved, lp, work.ranges, blame.influence
+    )
+    leading = len(form.leading)
+    ranked = rank(blame, lp.node, form.unknowns, tools.knob[13], tools.order[leading:])
+    targets = tools.order[: leading + ranked]
+    for k in range(leading):
+        targets[k] = len(lp.node) - leading + k
+    counters[:] = 0
+    feasible = tighten(
+        lp, tools.simplex, targets, work.deadline, tools.knob
+    ) and narrow_to_polytope(form, work.agenda, tools.relaxation, lp, work.ranges)
+    work.harvest.counts[Count.PIVOTS.value] += counters[0]
+    cost = _PIVOT_COST * (counters[0] + 2 * len(targets)) + _VECTOR_COST * counters[1]
+    return _account(work, tools, Tool.LP, feasible, cost + 2.0 * lp.count[0] * lp.count[1])
 
 
 @kernel
-def _shave(work: Workspace, tools: Tools) -> bool:
-    form, knob = work.form, tools.knob
-    count = _rank(tools.order, tools.blame.score, work.harvest.shown, form.unknowns, 0.0)
-    for j in tools.order[: min(count, int(knob[14]))]:
-        if not (
-            shave(form, work.agenda, tools.slices, work.ranges, j, int(knob[15]))
-            and propagate(form, work.agenda, work.ranges, int(knob[10]))
-        ):
-            return False
-    return True
+def _shave(work: Workspace, tools: Tools) -> float:
+    """Shave the most blamed nodes, while that has credit."""
+    form, nodes, knob, left = work.form, tools.candidates, tools.knob, 1.0
+    count = rank(tools.blame, nodes, form.unknowns, knob[13], tools.order)
+    for position in tools.order[: min(count, int(knob[14]))]:
+        if left > 0.0 and may_run(tools.pace, Tool.SHAVING):
+            feasible = shave(
+                form, work.agenda, tools.slices, work.ranges, nodes[position], int(knob[15])
+            )
+            left *= _account(work, tools, Tool.SHAVING, feasible, 0.0)
+    return left
+
+
+@kernel
+def _round(work: Workspace, tools: Tools) -> float:
+    """Relax the box once, and use that. Returns the share of the box left, or 0 if it is closed."""
+    form, forms, solved, knob = work.form, tools.forms, tools.solved, tools.knob
+    with_lp = len(tools.lp.node) > 0 and may_run(tools.pace, Tool.LP)
+    work.harvest.counts[Count.PRECONDITIONINGS.value] += 1
+    work.harvest.counts[Count.GRADIENT_EVALUATIONS.value] += 1
+    feasible = relax(form, forms, tools.relaxation, work.ranges, with_lp and tools.uses_cuts)
+    if feasible:
+        if not eliminate(form, forms, solved, LEAST_PIVOT, work.deadline):
+            return 1.0
+        feasible = contract_linear(form, work.agenda, forms, solved, work.ranges)
+        assign_blame(form, forms, tools.relaxation, solved, tools.lp.node, tools.blame)
+    left = _account(work, tools, Tool.BASIC, feasible, tools.round_cost)
+    if left == 0.0:
+        return left
+    converging = _is_converging(work, solved, knob[11])
+    if (converging or len(form.equations) < form.unknowns) and is_closed(try_to_close(work, False)):
+        return 0.0
+    if with_lp and not converging and left > knob[26]:
+        left *= _tighten(work, tools)
+    return left * _shave(work, tools) if left > knob[6] * knob[25] else left
 
 
 @kernel
 def _prune(work: Workspace, tools: Tools) -> Pruned:
-    form, agenda, ranges, knob = work.form, work.agenda, work.ranges, tools.knob
-    forms, relaxation, solved = tools.forms, tools.relaxation, tools.solved
-    has_lp = len(tools.lp.node) > 0 and knob[7] > 0
-    if not contract_hull(form, agenda, ranges, int(knob[10])):
-        return Pruned.CLOSED
-    if is_unbounded(work) and not (
-        contract_componentwise(form, ranges, tools.calculus)
-        and contract_hull(form, agenda, ranges, int(knob[10]))
-    ):
-        return Pruned.CLOSED
-    _remaining(work, tools)
-    for _ in range(100):
-        work.harvest.counts[Count.GRADIENT_EVALUATIONS.value] += 1
-        if not relax(form, forms, relaxation, ranges, has_lp and knob[8] > 0):
+    form, ranges, knob = work.form, work.ranges, tools.knob
+    _share_left(work, tools)
+    feasible = contract_hull(form, work.agenda, ranges, int(knob[10]))
+    if feasible and is_unbounded(work):
+        feasible = contract_componentwise(form, ranges, tools.calculus)
+        feasible = feasible and contract_hull(form, work.agenda, ranges, int(knob[10]))
+    left = _account(work, tools, Tool.BASIC, feasible, 0.0)
+    for _ in range(_MOST_ROUNDS):
+        left = _round(work, tools) if left > 0.0 else 0.0
+        if left == 0.0:
             return Pruned.CLOSED
-        if not eliminate(form, forms, solved, LEAST_PIVOT, work.deadline):
-            return Pruned.OPEN
-        if not contract_linear(form, agenda, forms, solved, ranges):
-            return Pruned.CLOSED
-        spread = _spread(work, solved)
-        weigh_generators(form, forms, solved, tools.lp.node, tools.blame, knob)
-        assign_blame(form, forms, relaxation, tools.blame, knob)
-        if has_lp and spread > knob[11] and not _tighten(work, tools):
-            return Pruned.CLOSED
-        if knob[16] and not propagate(form, agenda, ranges, int(knob[10])):
-            return Pruned.CLOSED
-        underdetermined = len(form.equations) < form.unknowns
-        if (underdetermined or spread < knob[11]) and is_closed(try_to_close(work, False)):
-            return Pruned.CLOSED
-        if _remaining(work, tools) > knob[6]:
-            if knob[14] > 0 and not _shave(work, tools):
-                return Pruned.CLOSED
-            if _remaining(work, tools) > knob[6]:
-                break
-        if expired(work.deadline):
+        if left > knob[6] or expired(work.deadline):
             break
-    return Pruned.FLAT if _is_flat(tools) else Pruned.OPEN
+    for curvature in tools.relaxation.curvature:
+        if curvature > 0.0:
+            return Pruned.OPEN
+    return Pruned.FLAT
 
 
 @kernel
 def _choose(work: Workspace, tools: Tools) -> tuple[int, float]:
-    form, blame, chosen = work.form, tools.blame, -1
-    best = -1.0
-    for j in range(form.unknowns):
-        score = blame.score[j] * (1e6 if work.ranges[j, 1] - work.ranges[j, 0] == INF else 1.0)
-        if score > best and can_split(work, j):
-            chosen, best = j, score
-    if tools.knob[12] > 0:
-        for node in tools.lp.node[form.unknowns :]:
-            score = blame.score[node] * tools.knob[12]
-            if score > best and blame.culprit[node] >= 0 and can_split(work, node):
-                chosen, best = node, score
-    if tools.knob[17] > 0:
-        for node in form.leading:
-            score = (work.ranges[node, 1] - work.ranges[node, 0]) * tools.knob[17]
-            if score > best and can_split(work, node):
-                chosen, best = node, score
+    form, blame, ranges, chosen, highest = work.form, tools.blame, work.ranges, -1, -1.0
+    for node in tools.candidates:
+        if node < form.unknowns:
+            score = blame.score[node] * (1e6 if ranges[node, 1] - ranges[node, 0] == INF else 1.0)
+        else:
+            score = blame.score[node] * tools.knob[12] if blame.culprit[node] >= 0 else -1.0
+        if score > highest and can_split(work, node):
+            chosen, highest = node, score
+    for node in form.leading:
+        score = (ranges[node, 1] - ranges[node, 0]) * tools.knob[17]
+        if score > highest and can_split(work, node):
+            chosen, highest = node, score
     if chosen < 0:
         return chosen, 0.0
-    known = interval_at(work.ranges, chosen)
-    if known.hi - known.lo == INF:
-        edge = midpoint(known)
-        reach = max(1.0, abs(edge)) * max(2.0, abs(edge))
-        return chosen, edge if known.lo < edge < known.hi else reach if known.hi == INF else -reach
-    if (
-        blame.culprit[chosen] >= 0
-        and blame.score[blame.culprit[chosen]] > 0.5 * blame.score[chosen]
-    ):
-        return chosen, split_point(atom_of(form, blame.culprit[chosen]), known)
-    return chosen, 0.5123 * known.lo + 0.4877 * known.hi
+    known, culprit = interval_at(ranges, chosen), blame.culprit[chosen]
+    if culprit >= 0 and blame.score[culprit] > highest / 2 and known.hi - known.lo < INF:
+        return chosen, split_point(atom_of(form, culprit), known)
+    return chosen, plain_cut(known)
 
 
 @kernel
 def advance(work: Workspace, tools: Tools, stack: Stack, pause_at: float) -> None:
-    shared, own = reference(work), reference(tools)
-    branch_and_prune(shared, own, _prune, _choose, stack, pause_at)
-    shared.harvest.counts[Count.PIVOTS.value] += own.simplex.pivots[0]
-    own.simplex.pivots[0] = 0
+    branch_and_prune(reference(work), reference(tools), _prune, _choose, stack, pause_at)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rootfence.compiled.kernel import kernel
+from rootfence.compiled.kernel import inlined, kernel
 from rootfence.compiled.lanes import DOUBLES, load, multiply_add, store
 from rootfence.contract.affine import AffineForms
 from rootfence.contract.eliminate import Solved
@@ -14,16 +14,23 @@ from rootfence.system.evaluate import arguments_of
 from rootfence.system.form import Form
 from rootfence.system.kinds import Kind
 
+_VAST = 1e150  # stands in for an infinite radius
+
 
 class Blame(NamedTuple):
     influence: np.ndarray  # of each generator: its shares of the solved rows, summed
     score: np.ndarray  # of each node
-    culprit: np.ndarray  # of each node: the atom of it that is blamed most, or -1
+    culprit: np.ndarray  # of each node: the function of it alone that is blamed most, or -1
 
 
 def new_blame(forms: AffineForms) -> Blame:
     nodes = len(forms.centre)
-    return Blame(np.zeros(forms.row.shape[1]), np.zeros(nodes), np.zeros(nodes, np.int64))
+    return Blame(np.zeros(forms.row.shape[1]), np.zeros(nodes), np.full(nodes, -1, np.int64))
+
+
+@inlined
+def _is_inequality(form: Form, node: int) -> bool:
+    return (form.required[node, 0] > -INF) | (form.required[node, 1] < INF)
 
 
 @kernel
@@ -33,29 +40,15 @@ def _add_shares(influence: np.ndarray, rows: np.ndarray, row: int, weight: float
 
 
 @kernel
-def weigh_generators(
-    form: Form,
-    forms: AffineForms,
-    solved: Solved,
-    tracked: np.ndarray,
-    blame: Blame,
-    knob: np.ndarray,
+def _weigh_generators(
+    form: Form, forms: AffineForms, solved: Solved, tracked: np.ndarray, influence: np.ndarray
 ) -> None:
-    blame.influence[:] = 0.0
+    influence[:] = 0.0
     for row in range(len(form.equations)):
-        size = solved.norm[row] + solved.error[row]
-        _add_shares(blame.influence, solved.row, row, 1.0 / size)
+        _add_shares(influence, solved.row, row, 1.0 / (solved.norm[row] + solved.error[row]))
     for node in tracked[form.unknowns :]:
-        weight = (
-            1.0
-            if form.required[node, 1] - form.required[node, 0] < INF
-            or abs(form.required[node, 0]) < INF
-            or abs(form.required[node, 1]) < INF
-            else 1e-3
-        )
-        _add_shares(
-            blame.influence, forms.row, node, weight / (forms.norm[node] + forms.error[node])
-        )
+        weight = 1.0 if _is_inequality(form, node) else 1e-3
+        _add_shares(influence, forms.row, node, weight / (forms.norm[node] + forms.error[node]))
 
 
 @kernel
@@ -63,57 +56,80 @@ def _pass_to_terms(form: Form, radius: np.ndarray, score: np.ndarray, node: int)
     first, end = np.uint64(form.start[node]), np.uint64(form.start[node + 1])
     operand, coefficient, size = form.operand, form.coefficient, 1e-300
     for term in range(first, end):
-        size += abs(coefficient[term]) * min(radius[operand[term]], 1e150)
-    share = score[node] / size
+        size += abs(coefficient[term]) * min(radius[operand[term]], _VAST)
     for term in range(first, end):
-        score[operand[term]] += share * abs(coefficient[term]) * min(radius[operand[term]], 1e150)
+        part = abs(coefficient[term]) * min(radius[operand[term]], _VAST)
+        score[operand[term]] += score[node] * (part / size)
+
+
+@inlined
+def _relative_radius(relaxation: Relaxation, node: int) -> float:
+    radius = min(relaxation.radius[node], _VAST)
+    return radius / (abs(relaxation.middle[node]) + radius + 1e-300) + 1e-300
+
+
+@kernel
+def _blame_atom(
+    form: Form, forms: AffineForms, relaxation: Relaxation, blame: Blame, node: int
+) -> None:
+    score, curvature = blame.score, relaxation.curvature[node]
+    if curvature == INF:
+        score[node] += 1.0
+    elif curvature > 0.0 and forms.column[node] >= 0:
+        score[node] += blame.influence[forms.column[node]]
+    first, last = arguments_of(form, node)
+    # Of two factors, the one that is less well known takes more of the blame.
+    a, b = _relative_radius(relaxation, first), _relative_radius(relaxation, last)
+    score[first] += score[node] * a / (a + b)
+    score[last] += score[node] * b / (a + b)
+    rival = blame.culprit[first]
+    if first == last and curvature > 0.0 and (rival < 0 or score[node] > score[rival]):
+        blame.culprit[first] = node
 
 
 @kernel
 def assign_blame(
-    form: Form, forms: AffineForms, relaxation: Relaxation, blame: Blame, knob: np.ndarray
+    form: Form,
+    forms: AffineForms,
+    relaxation: Relaxation,
+    solved: Solved,
+    tracked: np.ndarray,
+    blame: Blame,
 ) -> None:
     """Blame each curved atom by its noise's influence, and pass that down to the unknowns.
 
-    A constraint whose looseness is not in the noise generators is blamed as a whole.
+    A constraint is blamed as a whole for the looseness that no noise generator stands for. So is
+    every constraint of an underdetermined system, where even a linear one can need a split.
     """
-    score, radius = blame.score, relaxation.radius
+    _weigh_generators(form, forms, solved, tracked, blame.influence)
+    score, underdetermined = blame.score, len(form.equations) < form.unknowns
     score[:] = 0.0
     blame.culprit[:] = -1
     for node in range(len(form.kind) - 1, form.unknowns - 1, -1):
-        if form.kind[node] == Kind.AFFINE:
-            if (
-                form.bounds[node, 0] == form.bounds[node, 1]
-                or abs(form.required[node, 0]) < INF
-                or abs(form.required[node, 1]) < INF
-            ):
-                error = forms.error[node]
-                score[node] += knob[4] + (
-                    error / (error + forms.norm[node]) if error < INF else 1.0
-                )
-            if score[node] > 1e-9:
-                _pass_to_terms(form, radius, score, node)
-            continue
-        if relaxation.curvature[node] == INF:
-            score[node] += 1.0
-        elif relaxation.curvature[node] > 0.0 and forms.column[node] >= 0:
-            score[node] += blame.influence[forms.column[node]]
-        first, last = arguments_of(form, node)
-        share = 0.5
-        if first != last and knob[5] > 0:
-            a = min(radius[first], 1e150) / (
-                abs(relaxation.middle[first]) + min(radius[first], 1e150) + 1e-300
-            )
-            b = min(radius[last], 1e150) / (
-                abs(relaxation.middle[last]) + min(radius[last], 1e150) + 1e-300
-            )
-            share = (a + 1e-300) / (a + b + 2e-300)
-        score[first] += share * score[node]
-        score[last] += (1.0 - share) * score[node]
-        culprit = blame.culprit[first]
-        if (
-            first == last
-            and relaxation.curvature[node] > 0.0
-            and (culprit < 0 or score[node] > score[culprit])
-        ):
-            blame.culprit[first] = node
+        if form.bounds[node, 0] == form.bounds[node, 1] or _is_inequality(form, node):
+            error = forms.error[node]
+            score[node] += error / (error + forms.norm[node]) if error < INF else 1.0
+            score[node] += 1.0 if underdetermined else 0.0
+        if form.kind[node] != Kind.AFFINE:
+            _blame_atom(form, forms, relaxation, blame, node)
+        elif score[node] > 1e-9:
+            _pass_to_terms(form, relaxation.radius, score, node)
+
+
+@kernel
+def rank(blame: Blame, nodes: np.ndarray, unknowns: int, least: float, order: np.ndarray) -> int:
+    """Put the positions of the nodes that are worth narrowing in `order`, most blamed first.
+
+    Those are the unknowns and the nodes with a culprit, if they have the share `least` of the
+    highest score. Returns how many there are.
+    """
+    score, kept, highest = blame.score, 0, 0.0
+    for node in nodes:
+        highest = max(highest, score[node])
+    for position, node in enumerate(nodes):
+        if score[node] >= least * highest and (node < unknowns or blame.culprit[node] >= 0):
+            at, kept = kept, kept + 1
+            while at > 0 and score[nodes[order[at - 1]]] < score[node]:
+                order[at], at = order[at - 1], at - 1
+            order[at] = position
+    return kept
