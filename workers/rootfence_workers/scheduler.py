@@ -12,8 +12,9 @@ from rootfence_workers.crew import Crew, is_actor
 from rootfence_workers.limits import Limits
 from rootfence_workers.worker import Answer, Slice
 
-_THREAD_SLICE_SECONDS = 0.001
-_ACTOR_SLICE_SECONDS = 0.01
+# The shortest slices, while some worker is hungry and otherwise. A call to an actor costs more.
+_THREAD_SLICE_SECONDS = 0.001, 0.002
+_ACTOR_SLICE_SECONDS = 0.005, 0.03
 _FULL_SLICE_SECONDS = 0.1
 _LONGEST_SLICE_SECONDS = 0.25
 # One scheduler can make about 1,200 calls a second.
@@ -201,8 +202,8 @@ class Scheduler:
 
     def _slice_seconds(self, worker: int, hungry: bool) -> float:
         workers = len(self._seats)
-        shortest = _ACTOR_SLICE_SECONDS if is_actor(worker) else _THREAD_SLICE_SECONDS
-        shortest = max(shortest, workers / _HUNGRY_CALLS_A_SECOND)
+        hurried, calm = _ACTOR_SLICE_SECONDS if is_actor(worker) else _THREAD_SLICE_SECONDS
+        shortest = max(hurried if hungry else calm, workers / _HUNGRY_CALLS_A_SECOND)
         if hungry:
             return shortest
         # A young search may be a short one, which a long slice would leave to one worker.

@@ -105,6 +105,7 @@ def _plot(measurements: list[Measurement], path: Path) -> None:
         axes.set_xticks(counts, map(str, counts))
         axes.set(xlabel="workers", ylabel=_PANELS[field])
         axes.update_datalim([(counts[0], 0.0)])
+        axes.autoscale_view()
     panels["speed_up"].plot(counts, counts, ":", color="0.4", label="ideal")
     panels["speed_up"].legend()
     with atomic_file(path) as file:
