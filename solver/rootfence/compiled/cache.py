@@ -27,12 +27,38 @@ _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (rootfence[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _NOTICE_AFTER_SECONDS = 1.0
 _noticed = threading.Event()
-_loading_seconds = 0.0
+_IMPORTED_AT = time.time()
+
+
+class _Stopwatch:
+    """Runs while any thread is inside it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._started = self._seconds = 0.0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._started = self._started if self._inside else time.monotonic()
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            self._seconds += 0.0 if self._inside else time.monotonic() - self._started
+
+    def seconds(self) -> float:
+        with self._lock:
+            return self._seconds + (time.monotonic() - self._started if self._inside else 0.0)
+
+
+loading = _Stopwatch()
 
 
 def loading_seconds() -> float:
     """The time that this process has spent on loading and compiling kernels."""
-    return _loading_seconds
+    return loading.seconds()
 
 
 @functools.cache
@@ -67,14 +93,24 @@ def _imported_files(source: Path) -> list[Path]:
 
 
 @functools.cache
-def source_digest(source: Path) -> str:
-    """A digest of this file and of every file of the package that it imports, at any depth."""
+def _sources(source: Path) -> set[Path]:
+    """This file and every file of the package that it imports, at any depth."""
     reached, waiting = {source}, [source]
     while waiting:
         new = set(_imported_files(waiting.pop())) - reached
         reached |= new
         waiting += new
-    return hashlib.sha256(b"\0".join(sorted(file.read_bytes() for file in reached))).hexdigest()
+    return reached
+
+
+@functools.cache
+def source_digest(source: Path) -> str:
+    """A digest of the sources. If one changed after this process started, it may not be the code
+    that was imported, and the digest is one that no other process uses."""
+    digest = hashlib.sha256(b"\0".join(sorted(file.read_bytes() for file in _sources(source))))
+    if any(_IMPORTED_AT < file.stat().st_ctime <= time.time() for file in _sources(source)):
+        digest.update(os.urandom(16))
+    return digest.hexdigest()
 
 
 def _announce() -> None:
@@ -93,13 +129,8 @@ class KernelCache:
         self._compile_for = compile_for
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        global _loading_seconds
-        started = time.monotonic()
-        try:
-            name = self._file_name(signature, context)
-            return _read(cache_folder() / name, context) or self._compile(name, signature, context)
-        finally:
-            _loading_seconds += time.monotonic() - started
+        name = self._file_name(signature, context)
+        return _read(cache_folder() / name, context) or self._compile(name, signature, context)
 
     def _file_name(self, signature: Any, context: Any) -> str:
         key = (

@@ -18,7 +18,7 @@ from numba.core import codegen, compiler, registry, types
 from numba.core.typing import templates
 from numba.extending import lower_builtin, typeof_impl
 
-from rootfence.compiled.cache import KernelCache
+from rootfence.compiled.cache import KernelCache, loading
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,6 +31,19 @@ class _UnassembledLibrary(codegen.JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _Dispatcher(registry.CPUDispatcher):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        options = {"_nrt": False, "nogil": True, "fastmath": False, "error_model": "numpy"}
+        super().__init__(
+            function, targetoptions={**options, "nopython": True, "no_cfunc_wrapper": True}
+        )
+        self._cache = KernelCache(function, self._compiler.compile)
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        with loading:
+            return super()._compile_for_args(*arguments)
 
 
 class Kernel:
@@ -50,15 +63,13 @@ class Kernel:
 
     def load_for(self, *arguments: Any) -> None:
         """Load or compile the machine code for these arguments now, without running it."""
-        self.dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        if not self.dispatcher.overloads:
+            self.dispatcher._compile_for_args(*arguments)
 
     @functools.cached_property
     def dispatcher(self) -> Any:
-        dispatcher = numba.njit(
-            _nrt=False, nogil=True, fastmath=False, error_model="numpy", no_cfunc_wrapper=True
-        )(self.py_func)
-        dispatcher._cache = KernelCache(self.py_func, dispatcher._compiler.compile)
-        return dispatcher
+        with loading:
+            return _Dispatcher(self.py_func)
 
     @functools.cached_property
     def numba_type(self) -> Any:

@@ -25,6 +25,7 @@ from rootfence.contract.relax import CUTS, cut_sign
 NEVER = np.float32(1e30)
 ZERO = np.float32(0.0)
 ONE = np.float32(1.0)
+_TOLERANCE = np.float32(0.01)  # a smaller violation is not worth a pivot
 
 
 class Point(NamedTuple):
@@ -143,14 +144,14 @@ def note_feasible(lp: Polytope, point: Point) -> None:
 
 
 @inlined
-def most_violated(lp: Polytope, point: Point, tolerance: float) -> int:
+def most_violated(lp: Polytope, point: Point) -> int:
     """The constraint that is furthest from being met, or -1."""
     value, cuts, tracked = point.value, lp.cuts, len(lp.node)
     best, chosen, numbers = spread(ZERO), spread(-ONE), load(point.lane_numbers, 0)
     for at in range(0, lp.count[0], SINGLES):
         values = load(value, at)
         gap = larger(load(point.low, at) - values, values - load(point.high, at))
-        score = where(gap > tolerance, gap * load(point.weight, at), ZERO)
+        score = where(gap > _TOLERANCE, gap * load(point.weight, at), ZERO)
         best, chosen = larger(score, best), where(score > best, numbers + at, chosen)
     for at in range(0, lp.noises, SINGLES):
         run = point.run[np.uint64(at // SINGLES)]
@@ -161,7 +162,7 @@ def most_violated(lp: Polytope, point: Point, tolerance: float) -> int:
             p, q = load(cuts.first_slope, (cut, at)), load(cuts.last_slope, (cut, at))
             gap = multiply_add(noise, cut_sign(cut), -load(cuts.limit, (cut, at)))
             gap = multiply_add(p, first, multiply_add(q, last, gap))
-            score = where(gap > tolerance, gap * load(point.cut_weight, (cut, at)), ZERO)
+            score = where(gap > _TOLERANCE, gap * load(point.cut_weight, (cut, at)), ZERO)
             number = numbers + (lp.first_cut + cut * cuts.limit.shape[1] + at)
             best, chosen = larger(score, best), where(score > best, number, chosen)
     return int(greatest(where(best == greatest(best), chosen, -ONE)))

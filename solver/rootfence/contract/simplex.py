@@ -27,6 +27,8 @@ from rootfence.compiled.machine import lowest_set_bit
 from rootfence.contract.polytope import Polytope
 from rootfence.contract.pricing import NEVER, ONE, ZERO, Point, most_violated, new_point, write_row
 
+_SPARE_PIVOTS = 10  # beyond one for each column
+
 
 class Outcome(IntEnum):
     OPTIMAL = 0
@@ -227,9 +229,7 @@ def _collect(simplex: Simplex, basics: int, row: np.ndarray, factor: float) -> N
 
 
 @kernel
-def minimise(
-    lp: Polytope, simplex: Simplex, target: int, sign: float, pivots: int, tolerance: float
-) -> tuple[Outcome, int]:
+def minimise(lp: Polytope, simplex: Simplex, target: int, sign: float) -> tuple[Outcome, int]:
     """Minimise sign * target. Returns the outcome, and how many of `used` and `weight` are set.
 
     Those bound the objective, even if unfinished, or refute the polytope if it is infeasible.
@@ -241,8 +241,8 @@ def minimise(
     own = point.low if sign > 0.0 else point.high
     kept, own[target] = own[target], -sign * 4.0e3
     outcome, constraint, way = Outcome.UNFINISHED, -1, ONE
-    for _ in range(pivots):
-        constraint = most_violated(lp, point, np.float32(tolerance))
+    for _ in range(_SPARE_PIVOTS + columns):
+        constraint = most_violated(lp, point)
         if constraint < 0:
             outcome = Outcome.OPTIMAL
             break

@@ -2,7 +2,6 @@
 for as long as those pay."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from rootfence.contract.simplex import Simplex, new_simplex
 from rootfence.contract.tighten import narrow_to_polytope, tighten
 from rootfence.interval.rounding import INF
 from rootfence.search.blame import Blame, assign_blame, new_blame, rank
-from rootfence.search.decide import can_split, is_closed, is_unbounded, try_to_close
+from rootfence.search.decide import can_split, is_closed, is_unbounded, try_to_close, widest_unknown
 from rootfence.search.findings import Count
 from rootfence.search.loop import Pruned, Stack, branch_and_prune
 from rootfence.search.pace import Pace, Tool, book, may_run, new_pace
@@ -34,28 +33,18 @@ from rootfence.system.evaluate import atom_of, interval_at
 from rootfence.system.form import Form
 from rootfence.system.kinds import Kind
 
-KNOBS = {
-    0: 0.05,
-    1: 10,
-    2: 1,
-    3: 0.01,
-    6: 0.95,
-    8: 1,
-    10: 10,
-    11: 0.25,
-    12: 1,
-    13: 0.1,
-    26: 0.7,
-    14: 3,
-    15: 4,
-    17: 1,
-    19: 2,
-    22: 100,
-    23: 3,
-    24: 2,
-    25: 1,
-}
 _MOST_ROUNDS = 100
+_SWEEPS = 10
+_SLICES = 4
+_MOST_SHAVED = 8
+# Shares of the box that a step leaves.
+_STALLED = 0.93  # above this after a round, the box is split
+_FAST = 0.5  # below this, the costlier tools are not needed
+_MOST_BITS = 2.0  # that one step earns, also by closing the box
+_UNBOUNDED_FIRST = 1e6
+_TINY = 1e-12
+# From this size on, the cuts cost a network that is close to low rank more pivots than they save.
+_CUTS_BELOW = 32
 # Estimated nanoseconds, for pacing.
 _TERM_COST = 5.0
 _ATOM_COST = 150.0
@@ -78,7 +67,6 @@ class Tools(NamedTuple):
     candidates: np.ndarray  # the nodes that may be narrowed or split, the unknowns first
     widths: np.ndarray  # theirs, when progress was last measured
     order: np.ndarray
-    knob: np.ndarray
 
 
 def new_tools(form: Form) -> Tools:
@@ -88,9 +76,6 @@ def new_tools(form: Form) -> Tools:
     candidates = lp.node if len(lp.node) else np.arange(form.unknowns)
     atoms, rows = np.count_nonzero(form.kind > Kind.AFFINE), len(form.equations)
     vectors = rows**2 * (forms.row.shape[1] + forms.first_noise) / 8
-    knob = np.zeros(40)
-    for k, v in (KNOBS | eval("{" + os.environ.get("KNOB", "") + "}")).items():
-        knob[k] = v
     return Tools(
         forms,
         new_relaxation(forms),
@@ -102,11 +87,10 @@ def new_tools(form: Form) -> Tools:
         new_blame(forms),
         new_pace(),
         float(_TERM_COST * len(form.operand) + _ATOM_COST * atoms + _VECTOR_COST * vectors),
-        not (len(form.leading) and form.unknowns >= 32),
+        not (len(form.leading) and form.unknowns >= _CUTS_BELOW),
         candidates,
         np.zeros(len(candidates)),
-        np.zeros(len(candidates) + len(form.leading), np.int64),
-        knob,
+        np.zeros(len(candidates), np.int64),
     )
 
 
@@ -128,56 +112,60 @@ def _share_left(work: Workspace, tools: Tools) -> float:
 def _account(work: Workspace, tools: Tools, tool: Tool, feasible: bool, cost: float) -> float:
     """Pass on what a tool changed, and book its run. Returns the share left, or 0 if none is."""
     agenda = work.agenda
-    feasible = feasible and propagate(work.form, agenda, work.ranges, int(tools.knob[10]))
+    feasible = feasible and propagate(work.form, agenda, work.ranges, _SWEEPS)
     left = max(_share_left(work, tools), 1e-9) if feasible else 0.0
-    bits = min(-math.log2(left), tools.knob[24])
-    book(tools.pace, tool, bits, cost + _TERM_COST * agenda.visits[0], tools.knob)
+    bits = min(-math.log2(left), _MOST_BITS)
+    book(tools.pace, tool, bits, cost + _TERM_COST * agenda.visits[0])
     agenda.visits[0] = 0.0
     return left
 
 
 @kernel
-def _is_converging(work: Workspace, solved: Solved, most: float) -> bool:
+def _is_converging(work: Workspace, solved: Solved) -> bool:
     """Whether the linear enclosure is so much narrower than the box that a proof may succeed."""
     form, settled = work.form, 0
     for j in range(form.unknowns):
         row = solved.equation_of[j]
-        if row >= 0 and not solved.norm[row] + solved.error[row] < most:
+        if row >= 0 and not solved.norm[row] + solved.error[row] < _FAST:
             return False
         settled += row >= 0 or not can_split(work, j)
     return settled >= min(form.unknowns, len(form.equations))
 
 
 @kernel
+def _is_tiny(work: Workspace) -> bool:
+    """Such a box may be too lopsided to seem to converge, and the prover inflates it anyway."""
+    size = 0.0
+    for j in range(work.form.unknowns):
+        size = max(size, abs(work.ranges[j, 0]))
+    return widest_unknown(work) < _TINY * min(size, 1.0)
+
+
+@kernel
 def _tighten(work: Workspace, tools: Tools) -> float:
     form, lp, blame, counters = work.form, tools.lp, tools.blame, tools.simplex.work
-    build_polytope(
-        form, tools.forms, tools.relaxation, tools.solved, lp, work.ranges, blame.influence
-    )
-    leading = len(form.leading)
-    ranked = rank(blame, lp.node, form.unknowns, tools.knob[13], tools.order[leading:])
-    targets = tools.order[: leading + ranked]
-    for k in range(leading):
-        targets[k] = len(lp.node) - leading + k
+    relaxation, ranges = tools.relaxation, work.ranges
+    build_polytope(form, tools.forms, relaxation, tools.solved, lp, ranges, blame.influence)
+    targets = tools.order[: rank(form, blame, lp.node, tools.order)]
     counters[:] = 0
-    feasible = tighten(
-        lp, tools.simplex, targets, work.deadline, tools.knob
-    ) and narrow_to_polytope(form, work.agenda, tools.relaxation, lp, work.ranges)
+    feasible = tighten(lp, tools.simplex, targets, work.deadline)
+    feasible = feasible and narrow_to_polytope(form, work.agenda, relaxation, lp, ranges)
     work.harvest.counts[Count.PIVOTS.value] += counters[0]
-    cost = _PIVOT_COST * (counters[0] + 2 * len(targets)) + _VECTOR_COST * counters[1]
-    return _account(work, tools, Tool.LP, feasible, cost + 2.0 * lp.count[0] * lp.count[1])
+    vectors = counters[1] + lp.count[0] * lp.count[1]
+    cost = _PIVOT_COST * (counters[0] + 2 * len(targets)) + _VECTOR_COST * vectors
+    return _account(work, tools, Tool.LP, feasible, cost)
 
 
 @kernel
 def _shave(work: Workspace, tools: Tools) -> float:
     """Shave the most blamed nodes, while that has credit."""
-    form, nodes, knob, left = work.form, tools.candidates, tools.knob, 1.0
-    count = rank(tools.blame, nodes, form.unknowns, knob[13], tools.order)
-    for position in tools.order[: min(count, int(knob[14]))]:
+    form, nodes, left = work.form, tools.candidates, 1.0
+    if not may_run(tools.pace, Tool.SHAVING):
+        return left
+    count = min(rank(form, tools.blame, nodes, tools.order), _MOST_SHAVED)
+    for position in tools.order[:count]:
         if left > 0.0 and may_run(tools.pace, Tool.SHAVING):
-            feasible = shave(
-                form, work.agenda, tools.slices, work.ranges, nodes[position], int(knob[15])
-            )
+            feasible = shave(form, work.agenda, tools.slices, work.ranges, nodes[position], _SLICES)
             left *= _account(work, tools, Tool.SHAVING, feasible, 0.0)
     return left
 
@@ -185,7 +173,7 @@ def _shave(work: Workspace, tools: Tools) -> float:
 @kernel
 def _round(work: Workspace, tools: Tools) -> float:
     """Relax the box once, and use that. Returns the share of the box left, or 0 if it is closed."""
-    form, forms, solved, knob = work.form, tools.forms, tools.solved, tools.knob
+    form, forms, solved = work.form, tools.forms, tools.solved
     with_lp = len(tools.lp.node) > 0 and may_run(tools.pace, Tool.LP)
     work.harvest.counts[Count.PRECONDITIONINGS.value] += 1
     work.harvest.counts[Count.GRADIENT_EVALUATIONS.value] += 1
@@ -198,28 +186,28 @@ def _round(work: Workspace, tools: Tools) -> float:
     left = _account(work, tools, Tool.BASIC, feasible, tools.round_cost)
     if left == 0.0:
         return left
-    converging = _is_converging(work, solved, knob[11])
+    converging = _is_converging(work, solved) or _is_tiny(work)
     if (converging or len(form.equations) < form.unknowns) and is_closed(try_to_close(work, False)):
         return 0.0
-    if with_lp and not converging and left > knob[26]:
+    if with_lp and not converging and left > _FAST:
         left *= _tighten(work, tools)
-    return left * _shave(work, tools) if left > knob[6] * knob[25] else left
+    return left * _shave(work, tools) if left > _FAST else left
 
 
 @kernel
 def _prune(work: Workspace, tools: Tools) -> Pruned:
-    form, ranges, knob = work.form, work.ranges, tools.knob
+    form, ranges = work.form, work.ranges
     _share_left(work, tools)
-    feasible = contract_hull(form, work.agenda, ranges, int(knob[10]))
+    feasible = contract_hull(form, work.agenda, ranges, _SWEEPS)
     if feasible and is_unbounded(work):
         feasible = contract_componentwise(form, ranges, tools.calculus)
-        feasible = feasible and contract_hull(form, work.agenda, ranges, int(knob[10]))
+        feasible = feasible and contract_hull(form, work.agenda, ranges, _SWEEPS)
     left = _account(work, tools, Tool.BASIC, feasible, 0.0)
     for _ in range(_MOST_ROUNDS):
         left = _round(work, tools) if left > 0.0 else 0.0
         if left == 0.0:
             return Pruned.CLOSED
-        if left > knob[6] or expired(work.deadline):
+        if left > _STALLED or expired(work.deadline):
             break
     for curvature in tools.relaxation.curvature:
         if curvature > 0.0:
@@ -229,23 +217,24 @@ def _prune(work: Workspace, tools: Tools) -> Pruned:
 
 @kernel
 def _choose(work: Workspace, tools: Tools) -> tuple[int, float]:
+    """The unknown, or argument of a function, that is blamed most; or a wide leading node."""
     form, blame, ranges, chosen, highest = work.form, tools.blame, work.ranges, -1, -1.0
     for node in tools.candidates:
-        if node < form.unknowns:
-            score = blame.score[node] * (1e6 if ranges[node, 1] - ranges[node, 0] == INF else 1.0)
-        else:
-            score = blame.score[node] * tools.knob[12] if blame.culprit[node] >= 0 else -1.0
+        score = blame.score[node] if node < form.unknowns or blame.culprit[node] >= 0 else -1.0
+        if node < form.unknowns and ranges[node, 1] - ranges[node, 0] == INF:
+            score *= _UNBOUNDED_FIRST
         if score > highest and can_split(work, node):
             chosen, highest = node, score
     for node in form.leading:
-        score = (ranges[node, 1] - ranges[node, 0]) * tools.knob[17]
-        if score > highest and can_split(work, node):
-            chosen, highest = node, score
+        if highest < ranges[node, 1] - ranges[node, 0] < INF and can_split(work, node):
+            chosen, highest = node, ranges[node, 1] - ranges[node, 0]
     if chosen < 0:
         return chosen, 0.0
     known, culprit = interval_at(ranges, chosen), blame.culprit[chosen]
     if culprit >= 0 and blame.score[culprit] > highest / 2 and known.hi - known.lo < INF:
-        return chosen, split_point(atom_of(form, culprit), known)
+        cut = split_point(atom_of(form, culprit), known)
+        if known.lo < cut < known.hi:
+            return chosen, cut
     return chosen, plain_cut(known)
 
 

@@ -15,6 +15,9 @@ from rootfence.system.form import Form
 from rootfence.system.kinds import Kind
 
 _VAST = 1e150  # stands in for an infinite radius
+# Shares of the highest score. A mere factor of a product mostly follows from the unknowns.
+_WORTH_NARROWING = 0.05
+_WORTH_NARROWING_FACTOR = 0.7
 
 
 class Blame(NamedTuple):
@@ -114,22 +117,25 @@ def assign_blame(
             _blame_atom(form, forms, relaxation, blame, node)
         elif score[node] > 1e-9:
             _pass_to_terms(form, relaxation.radius, score, node)
+    for node in form.leading:
+        for unknown in range(form.unknowns):
+            score[node] = max(score[node], score[unknown])
 
 
 @kernel
-def rank(blame: Blame, nodes: np.ndarray, unknowns: int, least: float, order: np.ndarray) -> int:
+def rank(form: Form, blame: Blame, nodes: np.ndarray, order: np.ndarray) -> int:
     """Put the positions of the nodes that are worth narrowing in `order`, most blamed first.
 
-    Those are the unknowns and the nodes with a culprit, if they have the share `least` of the
-    highest score. Returns how many there are.
+    Returns how many there are.
     """
     score, kept, highest = blame.score, 0, 0.0
     for node in nodes:
         highest = max(highest, score[node])
     for position, node in enumerate(nodes):
-        if score[node] >= least * highest and (node < unknowns or blame.culprit[node] >= 0):
+        direct = node < form.unknowns or blame.culprit[node] >= 0
+        if score[node] >= (_WORTH_NARROWING if direct else _WORTH_NARROWING_FACTOR) * highest:
             at, kept = kept, kept + 1
-            while at > 0 and score[nodes[order[at - 1]]] < score[node]:
+            while at > 0 and score[nodes[order[at - 1]]] <= score[node]:
                 order[at], at = order[at - 1], at - 1
             order[at] = position
     return kept

@@ -20,13 +20,14 @@ from rootfence.contract.gauss_seidel import (
 from rootfence.contract.hull import clear_agenda, contract_hull
 from rootfence.contract.second_order import contract_second_order
 from rootfence.contract.shave import Slices, new_slices, shave
-from rootfence.interval.arithmetic import magnitude, midpoint
+from rootfence.interval.arithmetic import midpoint
 from rootfence.interval.rounding import INF
 from rootfence.prove.newton import SOLVED, newton_step, worst_rows
 from rootfence.prove.roots import breaks_bounds, cover
 from rootfence.search.decide import can_split, is_closed, try_to_close
 from rootfence.search.findings import Count
 from rootfence.search.loop import Pruned, Stack, branch_and_prune
+from rootfence.search.split import plain_cut
 from rootfence.search.workspace import Workspace
 from rootfence.system.evaluate import enclose, interval_at
 from rootfence.system.form import Form
@@ -216,12 +217,7 @@ def _choose(work: Workspace, tools: Tools) -> tuple[int, float]:
             chosen, best = unknown, score
     if chosen < 0:
         return chosen, 0.0
-    known = interval_at(work.ranges, chosen)
-    if magnitude(known) == INF:
-        edge = midpoint(known)
-        reach = max(1.0, abs(edge)) * max(2.0, abs(edge))
-        return chosen, edge if known.lo < edge < known.hi else reach if known.hi == INF else -reach
-    return chosen, 0.5123 * known.lo + 0.4877 * known.hi
+    return chosen, plain_cut(interval_at(work.ranges, chosen))
 
 
 @kernel

@@ -12,8 +12,10 @@ import numpy as np
 from rootfence.compiled.kernel import kernel
 
 _MEMORY = 0.98  # of a tool's record, each time that it runs
-_LEAST_SHARE = 0.05  # of the other tools' work, so that a tool can show that it pays again
-_MOST_SHARE = 100.0
+# By `Tool`, as multiples of the other tools' work: with no yield, and with the best. The LP gets
+# more, since what it gains high in the tree shows only in boxes that never come to be.
+_LEAST_SHARE = (0.0, 0.5, 0.05)
+_MOST_SHARE = (0.0, 1000.0, 10.0)
 _FIRST_CREDIT = 1e6
 
 
@@ -41,7 +43,7 @@ def may_run(pace: Pace, tool: Tool) -> bool:
 
 
 @kernel
-def book(pace: Pace, tool: Tool, bits: float, cost: float, knob: np.ndarray) -> None:
+def book(pace: Pace, tool: Tool, bits: float, cost: float) -> None:
     """Record one run of a tool, and credit the others with their shares of its cost."""
     used = tool.value
     pace.bits[used] = _MEMORY * pace.bits[used] + bits
@@ -53,5 +55,5 @@ def book(pace: Pace, tool: Tool, bits: float, cost: float, knob: np.ndarray) -> 
     for other in range(len(pace.bits)):
         if other != used:
             standing = pace.bits[other] / (pace.cost[other] + 1.0) / best
-            share = _LEAST_SHARE + knob[21 + other] * standing * standing
+            share = _LEAST_SHARE[other] + _MOST_SHARE[other] * standing
             pace.credit[other] = min(pace.credit[other] + share * cost, _FIRST_CREDIT)
