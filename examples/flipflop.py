@@ -22,8 +22,8 @@ def trials(count: int, steps: int, rate: float) -> tuple[torch.Tensor, torch.Ten
     return signs * sent, signs.gather(1, latest)
 
 
-def train() -> torch.nn.RNN:
-    rnn, readout = torch.nn.RNN(BITS, NEURONS, batch_first=True), torch.nn.Linear(NEURONS, BITS)
+def train(neurons: int) -> torch.nn.RNN:
+    rnn, readout = torch.nn.RNN(BITS, neurons, batch_first=True), torch.nn.Linear(neurons, BITS)
     parameters = [*rnn.parameters(), *readout.parameters()]
     optimiser = torch.optim.AdamW(parameters, lr=0.01, weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 1500)
@@ -42,7 +42,7 @@ def train() -> torch.nn.RNN:
 def main(picture: str = "flipflop.png") -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    rnn = train()
+    rnn = train(NEURONS)
 
     result = rf.solve(rf.load(rnn))
     print(result)

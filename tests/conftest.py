@@ -9,7 +9,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_state_folder(tmp_path_factory):
-    """Unfinished runs leave checkpoints in the user's state folder; keep them out of the real one."""
+    """Unfinished runs leave checkpoints in the user's state folder; keep the real one clean."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield

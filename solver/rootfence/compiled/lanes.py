@@ -5,6 +5,7 @@ Each lane follows IEEE 754. `+ - * /`, `abs`, comparisons and `& | ~` on their m
 lane, and a scalar operand is spread over the lanes.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +29,7 @@ def padded(length: int, lanes: int = DOUBLES) -> int:
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
     """Zeros that start on a vector boundary, so that no load straddles two cache lines."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod((shape,) if isinstance(shape, int) else shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + VECTOR_BYTES, np.uint8)
     start = -raw.ctypes.data % VECTOR_BYTES
     return raw[start : start + size].view(dtype).reshape(shape)

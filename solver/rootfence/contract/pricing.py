@@ -32,7 +32,7 @@ class Point(NamedTuple):
     by_variable: np.ndarray  # the polytope's rows
     by_column: np.ndarray  # and their transpose, in the blocks of variables that are not all noise
     block: np.ndarray  # where those blocks start
-    count: np.ndarray  # of them
+    blocks: np.ndarray  # how many there are
     column_low: np.ndarray
     column_high: np.ndarray
     # By variable.
@@ -122,12 +122,12 @@ def take_polytope(lp: Polytope, point: Point) -> None:
         point.weight[variable] = ONE / np.sqrt(total(squares) + np.float32(1e-12))
         point.centre[variable] = lp.centre[variable]
         take_bounds(lp, point, variable)
-    point.count[0] = 0
+    point.blocks[0] = 0
     for at in range(0, variables, SINGLES):
         end = min(at + SINGLES, variables)
         if at < tracked or end > tracked + lp.noises:
-            point.block[point.count[0]] = at
-            point.count[0] += 1
+            point.block[point.blocks[0]] = at
+            point.blocks[0] += 1
             for column in range(np.uint64(columns)):
                 for variable in range(np.uint64(at), np.uint64(end)):
                     point.by_column[column, variable] = point.by_variable[variable, column]

@@ -94,7 +94,7 @@ def _restart(lp: Polytope, simplex: Simplex, target: int, sign: float) -> None:
         store(simplex.cost, at, slopes)
         store(position, at, where(slopes >= 0, low, high))
         store(simplex.move, at, where(slopes >= 0, high - low, low - high))
-    for block in range(point.count[0]):
+    for block in range(point.blocks[0]):
         at = point.block[block]
         sum0, sum1, sum2, sum3 = load(point.centre, at), spread(ZERO), spread(ZERO), spread(ZERO)
         for column in range(0, columns, 4):
@@ -129,7 +129,7 @@ def _substitute(simplex: Simplex, columns: int, basics: int) -> None:
 
 
 @inlined
-def _move_slot(simplex: Simplex, slot: int, distance: float, basics: int, moves: int) -> int:
+def _move_slot(simplex: Simplex, slot: int, distance: np.float32, basics: int, moves: int) -> int:
     """Note how the columns shift when a slot moves. Returns how many have shifted."""
     shift, table = simplex.shift, simplex.table
     for basic in range(np.uint64(basics)):
@@ -144,7 +144,7 @@ def _move_slot(simplex: Simplex, slot: int, distance: float, basics: int, moves:
 
 @inlined
 def _leaving_slot(
-    simplex: Simplex, columns: int, basics: int, way: float, gap: float
+    simplex: Simplex, columns: int, basics: int, way: np.float32, gap: np.float32
 ) -> tuple[int, int]:
     """Flip slots, cheapest first, until one can close what is left of the gap, and move that one.
 
@@ -182,7 +182,7 @@ def _leaving_slot(
 def _apply_shifts(lp: Polytope, simplex: Simplex, moves: int) -> None:
     point, moved, shift, position = simplex.point, simplex.moved, simplex.shift, simplex.position
     by_column, value = point.by_column, point.value
-    for block in range(point.count[0]):
+    for block in range(point.blocks[0]):
         at = point.block[block]
         values, other = load(value, at), spread(ZERO)
         for k in range(np.uint64(moves)):
@@ -221,7 +221,7 @@ def _pivot(simplex: Simplex, columns: int, basics: int, leaving: int) -> int:
 
 
 @inlined
-def _collect(simplex: Simplex, basics: int, row: np.ndarray, factor: float) -> None:
+def _collect(simplex: Simplex, basics: int, row: np.ndarray, factor: np.float32) -> None:
     """List the multipliers `factor * row` of the slots that have changed hands."""
     for basic in range(basics):
         slot = simplex.moved[basic]
@@ -236,7 +236,7 @@ def minimise(lp: Polytope, simplex: Simplex, target: int, sign: float) -> tuple[
     """
     point, columns, basics = simplex.point, lp.count[1], 0
     _restart(lp, simplex, target, sign)
-    simplex.work[1] += columns * point.count[0]
+    simplex.work[1] += columns * point.blocks[0]
     # The target's own bound is what is to be improved: as a constraint it would only stall.
     own = point.low if sign > 0.0 else point.high
     kept, own[target] = own[target], -sign * 4.0e3
@@ -256,7 +256,7 @@ def minimise(lp: Polytope, simplex: Simplex, target: int, sign: float) -> tuple[
         basics = _pivot(simplex, columns, basics, slot)
         simplex.constraint[slot], simplex.move[slot] = constraint, way * width
         simplex.work[0] += 1
-        simplex.work[1] += (moves + 8) * (point.count[0] + 2 * columns // SINGLES)
+        simplex.work[1] += (moves + 8) * (point.blocks[0] + 2 * columns // SINGLES)
     own[target] = kept
     if outcome == Outcome.INFEASIBLE:
         _collect(simplex, basics, simplex.entering, way)

@@ -84,4 +84,4 @@ def rows(table: Table, chosen: np.ndarray) -> Table:
 def joined(parts: Sequence[Findings]) -> Findings:
     """All the findings together, duplicates included."""
     roots, pieces, regions, counts = zip(*parts, strict=True)
-    return Findings(stacked(roots), stacked(pieces), stacked(regions), sum(counts))
+    return Findings(stacked(roots), stacked(pieces), stacked(regions), np.add.reduce(counts))

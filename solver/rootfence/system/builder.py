@@ -10,7 +10,7 @@ _NONE = np.empty(0, np.int64)
 
 
 def _flat(values: ArrayLike, shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
-    filled = np.empty(shape, dtype)
+    filled: np.ndarray = np.empty(shape, dtype)
     filled[...] = values
     return filled.reshape(-1)
 
