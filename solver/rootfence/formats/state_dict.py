@@ -16,7 +16,7 @@ from rootfence.networks.stacked import Stacked
 
 _PARAMETER = re.compile(r"(weight|bias)_(ih|hh|hr)(_l\d+)?(_reverse)?")
 _GATED = {kind.gates: kind for kind in (GRU, LSTM)}
-_GATED_SETTINGS = {"beta": 1, "form": "rate", "time": "discrete", "leak": 1, "tau": 1}
+_GATED_SETTINGS: dict[str, Any] = {"beta": 1, "form": "rate", "time": "discrete", "leak": 1, "tau": 1}
 
 
 def module_entries(module: Any) -> Entries:
@@ -73,20 +73,21 @@ def _layer(entries: Entries, suffix: str, options: dict[str, Any]) -> Layer:
     weight_ih, bias_ih, bias_hh = (
         entries.get(name + suffix) for name in ("weight_ih", "bias_ih", "bias_hh")
     )
-    gates, rest = divmod(*weight_hh.shape)
+    gates, rest = divmod(len(weight_hh), weight_hh.shape[1])
     if rest or gates not in (1, *_GATED):
         raise InputError(
             f"weight_hh{suffix} is {checks.shape_of(weight_hh)}, but an RNN, GRU or LSTM "
             "has 1, 3 or 4 times as many rows as columns"
         )
     if gates == 1:
-        stored = {"b": bias_hh, "b_in": 0.0 if bias_ih is None or "b" in options else bias_ih}
+        second_bias = 0.0 if bias_ih is None or "b" in options else bias_ih
+        stored: dict[str, Any] = {"b": bias_hh, "b_in": second_bias}
         if "activation" in entries:
             stored["activation"] = str(entries["activation"])
         return Network(weight_hh, W_in=weight_ih, **stored | options)
     kind = _GATED[gates]
     for name, value in options.items():
-        if name != "input" and not np.array_equal(value, _GATED_SETTINGS.get(name)):
+        if name != "input" and not np.array_equal(value, _GATED_SETTINGS.get(name, np.nan)):
             option = "bias" if name == "b" else name
             raise InputError(f"the {option} option does not apply to {kind.__name__} layers")
     return kind(
