@@ -51,9 +51,9 @@ def lower_dense(
     return [current_state(network, block) for block in blocks], rates
 
 
-def leading_nodes(builder: FormBuilder, weights: Ball, rates: Signal) -> np.ndarray:
-    """The coordinates of the rates along the directions that dominate the weights."""
-    return rows(builder, [Term(rates.nodes, Ball(dominant_directions(weights.mid)))])
+def leading_nodes(builder: FormBuilder, coupling: Ball, slope: float, rates: Signal) -> np.ndarray:
+    """The coordinates of the rates along the directions that dominate their coupling."""
+    return rows(builder, [Term(rates.nodes, Ball(dominant_directions(coupling.mid, slope)))])
 
 
 def current_state(network: "Network", arguments: np.ndarray) -> Signal:

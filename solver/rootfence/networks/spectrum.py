@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rootfence.system.bulk import FEWEST_NEURONS, has_heavy_bulk
+
 HIGHEST_RANK = 24
 _SAMPLE = 64
 _PROBES = 6
 _NOISE = 1e-5  # relative to the largest singular value; well above the rounding of float32
 _MOST_LEADING = 6
+_AMPLIFIED = 0.95  # ellipsoids need the other eigenvalues to be below 1, and gain from some room
 _LARGEST_DECOMPOSED = 512
 
 
@@ -20,13 +23,21 @@ class Factors(NamedTuple):
     diagonal: np.ndarray
 
 
-def dominant_directions(weights: np.ndarray) -> np.ndarray:
-    """The right singular vectors, as rows, that stand out from the bulk of the spectrum.
+def dominant_directions(weights: np.ndarray, slope: float) -> np.ndarray:
+    """The directions, as rows, that stand out, for an activation with this greatest slope.
 
+    Where ellipsoids are needed, they are the eigenvectors of the symmetric part that the network
+    amplifies. Otherwise they are the right singular vectors above the bulk of the spectrum.
     The largest singular value of a random matrix is about 2.5 times the median.
     """
     if len(weights) > _LARGEST_DECOMPOSED:
         return np.empty((0, len(weights)))
+    if len(weights) >= FEWEST_NEURONS:
+        values, vectors = np.linalg.eigh(slope * (weights / 2 + weights.T / 2))
+        amplified = vectors.T[values > _AMPLIFIED][::-1][:_MOST_LEADING]
+        is_rest_damped = values[-len(amplified) - 1] < 1
+        if len(amplified) and is_rest_damped and has_heavy_bulk(slope * weights, amplified):
+            return amplified
     _, values, directions = np.linalg.svd(weights)
     bulk = max(3 * np.median(values), _NOISE * values[0])
     return directions[values > bulk][:_MOST_LEADING]

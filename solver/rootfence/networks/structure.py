@@ -27,4 +27,5 @@ def lift_structured(network: "Network") -> Lifted:
     coupling = rates.through(scaled(weights, gain)).weights
     if (sieve := low_rank_sieve(network.sigma, coupling, scaled(offset, gain))) is not None:
         return Lifted(builder.finish(outputs), sieve, network.odd)
-    return Lifted(builder.finish(outputs, leading_nodes(builder, weights, rates)), odd=network.odd)
+    leading = leading_nodes(builder, coupling, network.sigma.atom_slope, rates)
+    return Lifted(builder.finish(outputs, leading), odd=network.odd)

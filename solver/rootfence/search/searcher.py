@@ -17,6 +17,7 @@ from rootfence.search.settings import Settings
 from rootfence.search.settle import merged_regions
 from rootfence.search.sobol import Opening
 from rootfence.search.tails import ordinary_boxes, packed, unpacked
+from rootfence.search.wide import BATCH, HANDED_ON, WideStage, wide_stage
 from rootfence.search.workspace import new_workspace
 from rootfence.system.form import Form, Lifted
 from rootfence.system.homogeneous import homogeneous_form
@@ -38,6 +39,7 @@ class FormSearcher:
         self._kernel, self.tools = strategy.advance, strategy.new_tools(form)
         self.form, self._work = form, new_workspace(form, settings, deadline)
         self._opening = Opening(self._work) if settings.strategy == "hiba" else None
+        self._wide = wide_stage(form) if settings.strategy == "auto" else None
 
     def load(self) -> None:
         if self._opening:
@@ -50,6 +52,27 @@ class FormSearcher:
             boxes = self._opening.advance(boxes, pause_at)
             if boxes[:, TAG].any():
                 return Advance(take(self._work.harvest), boxes)
+        if self._wide:
+            return self._advance_in_stages(self._wide, boxes, pause_at)
+        return self._advance_compiled(boxes, pause_at)
+
+    def _advance_in_stages(self, wide: WideStage, boxes: np.ndarray, pause_at: float) -> Advance:
+        parts, deadline = [take(self._work.harvest)], self._work.deadline
+        counts = np.zeros_like(parts[0].counts)
+        while len(boxes) and clock() < deadline[0]:
+            is_narrow = boxes[:, TAG] == HANDED_ON
+            if is_narrow.any():
+                findings, left = self._advance_compiled(boxes[is_narrow], pause_at)
+                parts.append(findings)
+                boxes = np.concatenate([boxes[~is_narrow], left])
+            else:
+                boxes = np.concatenate([boxes[:-BATCH], wide.step(boxes[-BATCH:], counts)])
+            if clock() >= pause_at:
+                break
+        findings = joined(parts)
+        return Advance(findings._replace(counts=findings.counts + counts), boxes)
+
+    def _advance_compiled(self, boxes: np.ndarray, pause_at: float) -> Advance:
         parts = []
         while True:
             room = np.empty((len(boxes) + _SPARE_ROWS, boxes.shape[1]))
