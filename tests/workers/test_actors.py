@@ -159,3 +159,14 @@ assert ray.get(ray.remote(lambda: 7).remote()) == 7
 def test_a_caller_who_has_started_ray_keeps_that_cluster(tmp_path, child_environment):
     environment = child_environment | QUIET | private_home(tmp_path)
     subprocess.run([sys.executable, "-c", OWN_RAY], env=environment, check=True, timeout=300)
+
+
+def test_the_callers_own_modules_do_not_reach_ray(tmp_path):
+    for name in ("solver", "workers", "ray", "grpc", "yaml"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    (tmp_path / "study.py").write_text(
+        "import rootfence as rf\n"
+        "result = rf.solve(rf.Network([[2.0]]), workers=2)\n"
+        "assert len(result.roots) == 3 and result.stats.actors == 2\n"
+    )
+    subprocess.run([sys.executable, "study.py"], cwd=tmp_path, check=True)

@@ -24,12 +24,18 @@ def _caller_has_ray() -> bool:
     return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
+def _import_folders() -> list[str]:
+    """The caller's. Its own come last, or a `queue.py` there would hide the one that Ray needs."""
+    own = {os.getcwd(), os.path.dirname(os.path.realpath(sys.argv[0]))}
+    return sorted(map(os.path.abspath, sys.path), key=own.__contains__)
+
+
 def _start_keeper(connection: Connection, address: str | None) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", "rootfence_workers.actors.keeper"]
     command += [str(os.getpid()), str(connection.fileno()), *([address] if address else [])]
     # The keeper changes HOME, on which both of these may depend.
     found_here = {
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONPATH": os.pathsep.join(_import_folders()),
         "ROOTFENCE_CACHE": str(cache_folder().resolve()),
     }
     with connection:
