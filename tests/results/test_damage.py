@@ -116,3 +116,13 @@ def test_a_result_cannot_claim_more_than_it_holds():
     for change in ({"status": "complete"}, {"status": "complete", "pending": 0}, {"state": None}):
         with pytest.raises(rf.InputError, match="damaged"):
             from_json(json.dumps(document | change).encode())
+
+
+def test_a_checkpoint_with_an_edited_problem_is_refused():
+    search = json.loads(to_json(half_done(bistable(3, b=0.1))))
+    search["problem"]["W"]["values"][0][1] = 0.5
+    sweep = json.loads(to_json(rf.sweep(bistable(), gains=[1, 2], time_limit=0)))
+    sweep["values"][0] = 3.0
+    for document in (search, sweep):
+        with pytest.raises(rf.InputError, match="problem was changed"):
+            from_json(json.dumps(document).encode())

@@ -1,5 +1,6 @@
 """Save and load results. docs/reference.md describes the files."""
 
+import zlib
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -77,7 +78,7 @@ def _document(answer: Answer) -> Json:
         kind, problem, body = "slow", answer.problem, write_slow(answer)
     else:
         kind, problem, body = "search", answer.problem, write_result(answer)
-    return {
+    document = {
         "format": FORMAT,
         "kind": kind,
         "status": answer.status,
@@ -86,9 +87,21 @@ def _document(answer: Answer) -> Json:
         **body,
         "problem": write_problem(problem),
     }
+    if not isinstance(answer, SlowPoints) and answer.resumable:
+        document["problem_crc32"] = _problem_checksum(document)
+    return document
+
+
+def _problem_checksum(document: Json) -> int:
+    """Pending boxes belong to one problem: resumed under another, they would prove a falsehood."""
+    posed = [document["problem"], document.get("values")]
+    return zlib.crc32(orjson.dumps(posed, option=orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY))
 
 
 def _answer(stored: Json) -> Answer:
+    if "problem_crc32" in stored:
+        unchanged = stored["problem_crc32"] == _problem_checksum(stored)
+        require(unchanged, "its problem was changed after the search began; solve that one anew")
     problem = read_problem(stored["problem"])
     readers: dict[str, Any] = {"search": read_result, "sweep": read_sweep, "slow": read_slow}
     answer: Answer = readers[stored["kind"]](stored, problem)
