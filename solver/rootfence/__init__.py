@@ -20,33 +20,18 @@ with open(f"{os.path.splitext(__file__)[0]}.pyi", encoding="utf-8") as _stub:
 __all__ = sorted(set(_HOMES) - {"abs", "min", "max"})  # these would hide the built-in ones
 
 
-def _exported(name: str) -> Any:
-    return getattr(importlib.import_module(_HOMES[name]), name)
-
-
-class _CallablePackage(ModuleType):
-    """A subpackage that shares its name with an export, such as `fibers`, and stands in for it."""
-
-    @property
-    def __call__(self) -> Any:
-        return _exported(self.__name__.rpartition(".")[2])
-
-    __wrapped__ = __call__  # where `inspect` and editors look for the signature
-
-
 class _LazyPackage(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name == "__version__":
             return importlib.import_module("importlib.metadata").version(__name__)
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return vars(self).setdefault(name, _exported(name))
+        return vars(self).setdefault(name, getattr(importlib.import_module(_HOMES[name]), name))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Importing a subpackage binds it here, over any export of the same name.
-        if name in _HOMES and type(value) is ModuleType:
-            value.__class__ = _CallablePackage
-        super().__setattr__(name, value)
+        # Importing a subpackage would bind it here, over the function of the same name (`fibers`).
+        if not (name in _HOMES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
         return sorted({*_HOMES, "__version__"})
