@@ -41,8 +41,8 @@ from rootfence.results.boxes import Root as Root
 from rootfence.results.design import Design as Design
 from rootfence.results.design import Recall as Recall
 from rootfence.results.result import Result as Result
-from rootfence.results.result import Stats as Stats
 from rootfence.results.slow import SlowPoints as SlowPoints
+from rootfence.results.stats import Stats as Stats
 from rootfence.results.sweep import Sweep as Sweep
 from rootfence.search.progress import Progress as Progress
 from rootfence.system.arrays import vector as vector

@@ -1,6 +1,7 @@
 import dataclasses
-import importlib
 import itertools
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -18,11 +19,17 @@ def test_every_export_resolves():
         rf.dissolve  # noqa: B018
 
 
-def test_an_export_survives_the_import_of_its_namesake_package():
-    importlib.import_module("rootfence.interval.arithmetic")
-    x = rf.variable("x", 0, 3)
-    assert len(rf.solve(rf.System([x - rf.interval(1, 1.0000001)]), workers=1).roots) == 1
-    assert rf.interval.arithmetic.__name__ == "rootfence.interval.arithmetic"
+@pytest.mark.parametrize("package", ["interval.arithmetic", "fibers.trace", "check.results"])
+def test_an_export_survives_the_import_of_its_namesake_package(package):
+    script = f"""
+import inspect, pickle, pydoc
+import rootfence.{package}
+import rootfence as rf
+function = rf.{package.partition(".")[0]}
+assert inspect.isfunction(function) and pickle.loads(pickle.dumps(function)) is function
+assert pydoc.render_doc(function).startswith("Python Library Documentation: function")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_result_is_frozen_and_readable():
@@ -117,3 +124,15 @@ def test_mistakes_name_their_remedy():
         rf.solve(np.eye(2))
     with pytest.raises(TypeError, match="timeout"):
         rf.solve(bistable(), timeout=3)
+
+
+def test_stability_that_there_was_no_time_for_is_proved_on_resuming(monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.setattr("rootfence.api.run._STABILITY_GRACE_SECONDS", -np.inf)
+        hurried = rf.solve(bistable(), workers=1, cross_check="off")
+    assert hurried.status == "complete" and hurried.resumable
+    assert {root.stability for root in hurried.roots} == {"unknown"}
+    hurried.save(tmp_path / "hurried.json")
+    resumed = rf.resume(tmp_path / "hurried.json", workers=1)
+    assert str(resumed).endswith("Exactly 9 fixed points: 4 stable, 5 unstable.")
+    assert not resumed.resumable

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import rootfence as rf
 from problem_samples import bistable
 from rootfence.report.numbers import above, below, distance_above, measure, percentage
-from rootfence.report.progress import Display
+from rootfence.report.progress import Display, search_line
 
 FLOATS = st.floats(allow_nan=False, allow_infinity=False)
 
@@ -73,3 +73,14 @@ def test_a_terminal_gets_a_bar(monkeypatch):
     with Display() as display:
         display(progress_at(1.0))
     assert "412 roots so far" in terminal.getvalue()
+
+
+def test_no_forecast_is_made_while_the_workers_start():
+    starting = rf.Progress(3, 600, 0, math.inf, 0, 0, boxes=0, pending=1, workers=0)
+    assert search_line(starting) == "waiting for the workers to start"
+
+
+def test_fibers_alone_report_no_search():
+    text = str(rf.fibers(bistable(), count=2, workers=1))
+    assert "Searched" not in text
+    assert text.endswith("the search for others has not begun.")

@@ -5,6 +5,7 @@ import math
 import threading
 from collections.abc import Callable
 
+from rootfence.results.stats import WorkerStatistics
 from rootfence.search.errands import Errands
 from rootfence.search.findings import Roots, joined
 from rootfence.search.ledger import State
@@ -13,12 +14,12 @@ from rootfence.search.searcher import Searcher
 from rootfence.search.settings import Settings
 from rootfence.system.form import Lifted
 from rootfence_workers.limits import Limits
-from rootfence_workers.outcome import Outcome, WorkerStatistics
+from rootfence_workers.outcome import Outcome
 from rootfence_workers.staffing import Workers, check_workers, starts_in_process
 from rootfence_workers.supervisor import Reporting, Supervisor
 from rootfence_workers.worker import Searching, Slice, Worker
 
-__all__ = ["Outcome", "Progress", "State", "WorkerStatistics", "Workers", "run"]
+__all__ = ["Outcome", "Progress", "State", "Workers", "run"]
 
 _FIRST_SLICE_SECONDS = 0.005
 _FIRST_STOP_AFTER_SECONDS = 0.1
@@ -64,7 +65,7 @@ def run(
 
     def unsupervised(interrupted: bool) -> Outcome:
         no_roots = Roots(*(column[:0] for column in state.findings.roots))
-        return Outcome(state, no_roots, interrupted, limits.seconds(), WorkerStatistics())
+        return Outcome(state, no_roots, interrupted, limits.seconds(), WorkerStatistics(slices=1))
 
     try:  # Compiling is done once and here, where Ctrl-C can still break it off.
         first = Worker(make_searcher)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rootfence.compiled.cache import loading_seconds
 from rootfence.compiled.machine import clock
+from rootfence.results.stats import WorkerStatistics
 from rootfence.search.boxes import SHARE
 from rootfence.search.errands import Agenda, Errands
 from rootfence.search.findings import Count, no_findings
@@ -17,7 +18,7 @@ from rootfence.search.settings import Settings
 from rootfence.system.form import Lifted
 from rootfence_workers.crew import Event, News, is_actor
 from rootfence_workers.limits import Limits
-from rootfence_workers.outcome import Outcome, WorkerStatistics
+from rootfence_workers.outcome import Outcome
 from rootfence_workers.scheduler import Scheduler
 from rootfence_workers.staffing import Staffing, Workers, log
 from rootfence_workers.worker import Searching, Worker

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from rootfence.fibers.verdict import NOT_EXAMINED
 from rootfence.networks.cycles import Cycles
-from rootfence.results.boxes import BoxList, PieceList, RegionList, RootList, middle
-from rootfence.results.result import Continuation, Result, Stats
+from rootfence.results.boxes import UNKNOWN, BoxList, PieceList, RegionList, RootList, middle
+from rootfence.results.result import Continuation, Result
+from rootfence.results.stats import Stats
 from rootfence.search.boxes import SHARE, shown_bounds
 from rootfence.search.findings import Count, Pieces, Roots, rows
 from rootfence.search.ledger import State
@@ -34,7 +36,9 @@ def assembled(
     order = _lexicographic_order(points)
     roots, regions = rows(findings.roots, order), findings.regions
     counts = dict(zip(_COUNT_NAMES, findings.counts.tolist(), strict=True))
-    left = Continuation(lifted, boxes, findings._replace(roots=roots)) if len(boxes) else None
+    unfinished = len(boxes) or (unstable_directions == NOT_EXAMINED).any()
+    left = Continuation(lifted, boxes, findings._replace(roots=roots)) if unfinished else None
+    unstable_directions = np.maximum(unstable_directions, UNKNOWN)
     return Result(
         problem=problem,
         roots=_root_list(problem, roots, points[order], unstable_directions[order]),

@@ -42,7 +42,7 @@ class Checkpoints:
 
     def close(self, result: Result | Sweep, *, keep: bool) -> None:
         """Leave no stale file. A temporary one stays only if asked and there is work left."""
-        if not self.temporary or (keep and result.status == "incomplete"):
+        if not self.temporary or (keep and result.resumable):
             self.write(result)
         elif self.path is not None:
             self.path.unlink(missing_ok=True)

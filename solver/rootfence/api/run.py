@@ -13,8 +13,10 @@ from rootfence.compiled.machine import clock
 from rootfence.fibers.crosscheck import CrossCheck, FiberHunt
 from rootfence.fibers.verdict import NOT_EXAMINED
 from rootfence.networks.stability import unstable_directions
+from rootfence.report.numbers import counted
 from rootfence.results.boxes import UNKNOWN
-from rootfence.results.result import Result, Stats
+from rootfence.results.result import Result
+from rootfence.results.stats import Stats
 from rootfence.search.findings import Roots, no_findings, rows, stacked
 from rootfence.search.settings import Settings
 from rootfence.search.settle import same_roots, settle
@@ -106,7 +108,7 @@ class Run:
     def _snapshot(self, state: State, outcome: Outcome) -> Result:
         roots = stacked([state.findings.roots, outcome.errand_roots])
         findings = settle(state.findings._replace(roots=roots), self.settings)
-        directions = np.full(len(findings.roots.lower), UNKNOWN)
+        directions = np.full(len(findings.roots.lower), NOT_EXAMINED)
         self._recall_stability(findings.roots, directions)
         return self._result(State(state.boxes, findings), directions, outcome)
 
@@ -130,7 +132,6 @@ class Run:
 
     def _result(self, state: State, directions: np.ndarray, outcome: Outcome) -> Result:
         stats = Stats(seconds=self._seconds(), **vars(outcome.statistics))
-        directions = np.maximum(directions, UNKNOWN)
         return assembled(self.problem, self.lifted, self.settings, state, directions, stats)
 
     def _seconds(self) -> float:
@@ -145,6 +146,7 @@ class Run:
     def _prove_stability(self, roots: Roots, directions: np.ndarray, interrupted: bool) -> None:
         waiting = np.flatnonzero(directions == NOT_EXAMINED)
         if not (is_model(self.problem) and self.familiar and len(waiting)):
+            directions[waiting] = UNKNOWN
             return
         limits = self._limits
         size = _stability_batch(self.lifted.form)
@@ -159,8 +161,9 @@ class Run:
             # A batch that was cut short is tried again if it was compiling that took the time.
             if clock() < stop_at:
                 waiting = waiting[size:]
-        if late := np.count_nonzero(directions[waiting] < 0):
-            log.warning("no time was left to prove the stability of %d roots", late)
+        if len(late := waiting[directions[waiting] < 0]):
+            directions[late] = NOT_EXAMINED
+            log.warning("no time was left to prove the stability of %s", counted(len(late), "root"))
 
 
 def searched(
@@ -175,6 +178,8 @@ def searched(
     if not run.familiar:
         log.warning("another version began this search: it goes on without stability and fibers")
         return run.search()
+    if earlier is not None and not earlier.pending:  # only stability is left
+        return replace(run.search(), cross_check=earlier.cross_check)
     witness = CrossCheck(
         problem,
         run.lifted,

@@ -66,7 +66,7 @@ def resume(
 ) -> Result | Sweep:
     """Go on from a stopped search or sweep, or from its file. The options are those of `solve`.
 
-    The time limit counts from now. A result with nothing pending comes back as it is.
+    The time limit counts from now. A result with no work left comes back as it is.
     """
     if isinstance(result, str | PathLike):
         from rootfence.formats.result_files import load_result
@@ -79,7 +79,7 @@ def resume(
         return with_checkpoints(partial(swept, result, mode), **options)
     if not isinstance(result, Result):
         raise InputError(f"only a search or a sweep can be resumed, not {type(result).__name__}")
-    if not result.pending:
+    if not result.resumable:
         return with_checkpoints(lambda _: replace(result, interrupted=False), **options)
     search = partial(searched, result.problem, result.settings, mode, result)
     return with_checkpoints(search, **options)

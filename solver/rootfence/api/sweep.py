@@ -150,7 +150,7 @@ def _turns(
     """In each round the unfinished values get equal turns. The caller keeps `results` current."""
     at_once = 1 if running.workers == "auto" else running.workers
     while limits.seconds_left() > 0:
-        waiting = [index for index, result in enumerate(results) if result.pending]
+        waiting = [index for index, result in enumerate(results) if result.resumable]
         if not waiting:
             return
         fair = limits.seconds_left() / math.ceil(len(waiting) / at_once)

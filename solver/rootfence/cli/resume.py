@@ -26,7 +26,7 @@ def command(result: Path, **options: Any) -> int:
 
     earlier = load_result(result)
     check_details(getattr(earlier, "problem", None), options)
-    if options["out"] is None and earlier.status == "incomplete":
+    if options["out"] is None and getattr(earlier, "resumable", False):
         options["out"] = result
     check_outputs(options, [])
     return run_search(partial(resume, earlier), options)

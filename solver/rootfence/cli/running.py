@@ -92,6 +92,6 @@ def run_search(search: Callable[..., Result | Sweep], options: dict[str, Any]) -
             print_details(answer, **details)
     finally:
         click.echo(conclusion)
-    if answer.status == "incomplete":
+    if answer.resumable:
         notice(f"to go on: rootfence resume {shlex.quote(str(whole or checkpoints.path))}")
     return exit_status(answer.status, answer.interrupted)

@@ -120,7 +120,7 @@ class CrossCheck:
         elif not self._usable:
             note = f"No cross-check: {self._terrain.obstacle}"
         elif expedition is None or not (self.finish or expedition.proved or expedition.dry):
-            note = "The run was too short for fibers to prove a root"
+            note = "The run was too short for a cross-check by fibers"
         else:
             note = _agreement(comparison, len(findings.roots.lower))
         if index is not None:
@@ -205,9 +205,9 @@ def _agreement(comparison: Comparison, searched: int) -> str:
     if not searched:
         found = counted(comparison.only_fibers, "root")
         return f"Fibers found {found}, and none in space that the search discarded"
-    note = f"Fibers found {comparison.both} of the search's {counted(searched, 'root')}"
+    note = f"Fibers found {comparison.both:,} of the search's {counted(searched, 'root')}"
     if comparison.only_fibers:
-        note += f", {comparison.only_fibers} more where it has not decided"
+        note += f", {comparison.only_fibers:,} more where it has not decided"
     return f"{note}, and none in space that it discarded"
 
 

@@ -27,7 +27,8 @@ from rootfence.results.boxes import (
     RootList,
     stability_of,
 )
-from rootfence.results.result import Result, Stats
+from rootfence.results.result import Result
+from rootfence.results.stats import Stats
 from rootfence.search.findings import Reason
 from rootfence.search.settings import Settings
 from rootfence.system.problem import Problem

@@ -14,6 +14,8 @@ _MOST_SECONDS_BETWEEN_LINES = 30.0
 
 def search_line(progress: Progress) -> str:
     roots = counted(max(progress.roots, progress.errand_roots), "root")
+    if not progress.workers:
+        return "waiting for the workers to start"
     if not progress.pending:  # fibers, which may outlast the search
         return f"{roots} so far; walking fibers"
     limit_left = max(0.0, progress.time_limit - progress.seconds)

@@ -81,6 +81,8 @@ def conclusion(result: Result) -> str:
             return f"The solution set is covered by {found}."
         return f"Exactly {found}." if roots else f"There is no {noun}."
     proved = f"At least {found}" if roots else found if result.pieces else f"No {noun} is proved"
+    if result.pending and not result.stats.boxes:
+        return f"{proved}; the search for {'others' if roots else 'them'} has not begun."
     if result.status == "incomplete":
         return f"{proved}; {percentage(result.stats.share_done)} of the search is done."
     others = f"any other {noun}" if roots or result.pieces else "any that exists"

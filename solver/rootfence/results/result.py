@@ -12,6 +12,7 @@ import numpy as np
 from rootfence.report.text import Report
 from rootfence.results.boxes import BoxList, PieceList, RegionList, RootList
 from rootfence.results.shown import Shown
+from rootfence.results.stats import Stats
 from rootfence.search.findings import Findings
 from rootfence.search.settings import Settings
 from rootfence.system.form import Lifted
@@ -23,33 +24,6 @@ if TYPE_CHECKING:
     from rootfence.fibers.report import CrossCheckReport
 
 Status = Literal["complete", "undecided", "incomplete"]
-
-
-@dataclass(frozen=True)
-class Stats:
-    """The time and the counts are totals over a run and the runs that it resumed."""
-
-    seconds: float = 0.0
-    """Wall time from the loaded problem to the finished result, but for loading kernels."""
-    share_done: float = 1.0
-    boxes: int = 0
-    bisections: int = 0
-    function_evaluations: int = 0
-    gradient_evaluations: int = 0
-    hessian_evaluations: int = 0
-    preconditionings: int = 0
-    sobol_excluded: int = 0
-    sobol_resulting: int = 0
-    pivots: int = 0
-    # Of the last run alone; `rootfence_workers.outcome.WorkerStatistics` explains them.
-    threads: int = 1
-    actors: int = 0
-    nodes: int = 0
-    startup_seconds: float = 0.0
-    idle_share: float = 0.0
-    errand_seconds: float = 0.0
-    slices: int = 0
-    lost_workers: int = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +54,7 @@ class Result(Shown):
     stats: Stats
     cross_check: CrossCheckReport | None = None
     continuation: Continuation | None = None
-    """Absent when nothing is pending, and when the search never began."""
+    """Absent when no work is left, and when the search never began."""
     interrupted: bool = False
     """The run was stopped by Ctrl-C or a signal, and not by its time limit."""
 
@@ -89,6 +63,11 @@ class Result(Shown):
         if self.pending:
             return "incomplete"
         return "undecided" if self.undecided else "complete"
+
+    @property
+    def resumable(self) -> bool:
+        """Boxes are pending, or there was no time to examine some root's stability."""
+        return bool(self.pending) or self.continuation is not None
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -46,6 +46,10 @@ class Sweep(Shown):
         return least_finished(self.results)
 
     @property
+    def resumable(self) -> bool:
+        return any(result.resumable for result in self.results)
+
+    @property
     def variables(self) -> tuple[str, ...]:
         return self.results[0].variables
 
