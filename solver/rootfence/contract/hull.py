@@ -28,6 +28,7 @@ from rootfence.system.evaluate import (
     atom_image,
     atom_is_regular,
     atom_of,
+    index_at,
     interval_at,
     kind_of,
     set_interval,
@@ -78,7 +79,7 @@ def _mark_users(agenda: Agenda, node: int, but: int) -> None:
     start, user, forward = agenda.user_start, agenda.user, agenda.forward
     for entry in range(start[node], start[node + 1]):
         if user[np.uint64(entry)] != but:
-            _mark(forward, np.int64(user[np.uint64(entry)]))  # type: ignore[arg-type]
+            _mark(forward, index_at(user, entry))
 
 
 @kernel
@@ -114,7 +115,7 @@ def narrow(
 @inlined
 def _widened(lo: float, hi: float, roundoff: float) -> Interval:
     """Bounds so far out that sums of them, rounded to nearest, are still bounds."""
-    lo, hi = lo if lo < _HUGE else _HUGE, hi if hi > -_HUGE else -_HUGE
+    lo, hi = _HUGE if lo > _HUGE else lo, -_HUGE if hi < -_HUGE else hi
     return Interval(lo - roundoff * abs(lo), hi + roundoff * abs(hi))
 
 
@@ -175,13 +176,13 @@ def _project_affine(form: Form, agenda: Agenda, ranges: np.ndarray, node: int) -
         lo, hi = lo + terms[k, 0], hi + terms[k, 1]
         if count > 1 and allowed.lo <= terms[k, 0] and allowed.hi >= terms[k, 1]:
             continue
-        target, factor = np.int64(operand[term]), coefficient[term]
+        target, factor = index_at(operand, term), coefficient[term]
         if count > 1 and slack[term] < _THIN * abs(factor) and 1 / _HUGE < abs(factor) < _HUGE:
             found = _times(1.0 / factor, allowed, roundoff)
         else:
             allowed = allowed if count > 1 else neg(exact)
-            found = other_factor(allowed, ball(factor, slack[term]), interval_at(ranges, target))  # type: ignore[arg-type]
-        if not narrow(form, agenda, ranges, target, found, node):  # type: ignore[arg-type]
+            found = other_factor(allowed, ball(factor, slack[term]), interval_at(ranges, target))
+        if not narrow(form, agenda, ranges, target, found, node):
             return False
     return True
 

@@ -6,7 +6,7 @@ from rootfence.compiled.kernel import kernel
 from rootfence.contract.affine import AffineForms
 from rootfence.contract.eliminate import Solved
 from rootfence.contract.hull import Agenda, narrow
-from rootfence.interval.arithmetic import Interval, add, ball, contains, point, scale
+from rootfence.interval.arithmetic import Interval, add, ball, contains, scale
 from rootfence.interval.rounding import add_up
 from rootfence.system.form import Form
 
@@ -21,7 +21,9 @@ def solved_range(solved: Solved, row: int) -> Interval:
 @kernel
 def unknown_range(forms: AffineForms, unknown: int, generator: Interval) -> Interval:
     """The values of an unknown when its generator is in this range."""
-    return add(point(forms.centre[unknown]), scale(forms.norm[unknown], generator))
+    return add(
+        ball(forms.centre[unknown], forms.error[unknown]), scale(forms.norm[unknown], generator)
+    )
 
 
 @kernel

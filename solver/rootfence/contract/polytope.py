@@ -83,14 +83,8 @@ def new_polytope(form: Form, forms: AffineForms) -> Polytope:
     variables = padded(len(nodes) + len(atoms) + len(form.equations), SINGLES) + SINGLES
     columns = padded(form.unknowns + len(atoms), SINGLES)
     if variables * columns > _MOST_ENTRIES:
-        nodes, atoms, first, last, variables, columns = (
-            nodes[:0],
-            atoms[:0],
-            first[:0],
-            last[:0],
-            0,
-            0,
-        )
+        nodes = atoms = first = last = nodes[:0]
+        variables = columns = 0
     stride = padded(len(atoms), SINGLES)
     arguments = np.zeros((2, stride), np.int32)
     arguments[:, : len(atoms)] = np.searchsorted(nodes, (first, last))
@@ -304,12 +298,12 @@ def certified_minimum(
         store(lp.residual, column, 0.0)
     least, size = _add_variable(lp, target, sign)
     for entry in range(count):
-        constraint, weight = constraints[entry], np.float64(weights[entry])
-        if constraint < lp.first_cut:
+        constraint, weight = constraints[entry], np.float64(np.float32(weights[entry]))
+        if 0 <= constraint < lp.count[0]:  # later rows are left over from other boxes
             part, part_size = _add_variable(lp, constraint, weight)
             least += part - weight * (lp.high[constraint] if weight > 0.0 else lp.low[constraint])
             size += part_size
-        elif weight > 0.0:
+        elif weight > 0.0 and 0 <= constraint - lp.first_cut < cuts.limit.size:
             cut, noise = divmod(constraint - lp.first_cut, cuts.limit.shape[1])
             least -= weight * cuts.limit[cut, noise]
             size += weight * abs(cuts.limit[cut, noise])

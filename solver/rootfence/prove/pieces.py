@@ -3,7 +3,7 @@
 import numpy as np
 
 from rootfence.compiled.kernel import kernel
-from rootfence.interval.arithmetic import midpoint, radius_about
+from rootfence.interval.arithmetic import hull, midpoint, radius_about
 from rootfence.prove.newton import IRREGULAR, SOLVED, newton_step, spread_of, worst_rows
 from rootfence.prove.roots import (
     INFLATION,
@@ -19,7 +19,7 @@ from rootfence.system.evaluate import enclose, interval_at, set_interval
 from rootfence.system.form import Form
 
 _ATTEMPTS = 4
-_ON_THE_EDGE = 0.01  # as a pivot: a piece that leaves the domain must do so through a free unknown
+_ON_THE_EDGE = 1e-9  # as a pivot: a piece that leaves the domain must do so through a free unknown
 
 
 @kernel
@@ -45,10 +45,12 @@ def _judge_piece(form: Form, proof: Proof, box: np.ndarray) -> Verdict:
     take_enclosure(form, proof)
     for j in range(form.unknowns):
         known = interval_at(box, j)
-        if not radius_about(known, newton.centre[j]) <= newton.radius[j]:
-            return Verdict.UNCONVERGED
         if newton.solved.equation_of[j] < 0:
             set_interval(proof.found, j, known)
+        # Uniqueness holds on Newton's box, which the image may leave by being rounded outward.
+        both = hull(known, interval_at(proof.found, j))
+        if not radius_about(both, newton.centre[j]) <= newton.radius[j]:
+            return Verdict.UNCONVERGED
     enclose(form, proof.found)
     if breaks_bounds(form, proof.found):
         return Verdict.EMPTY

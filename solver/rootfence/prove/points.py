@@ -8,24 +8,30 @@ from rootfence.compiled.reference import reference
 from rootfence.interval.arithmetic import ball, hull
 from rootfence.interval.rounding import check_environment
 from rootfence.prove.proved import Roots
-from rootfence.prove.roots import Proof, Verdict, isolate_trial, judge, new_proof, refine
+from rootfence.prove.roots import (
+    Proof,
+    Verdict,
+    isolate_trial,
+    judge,
+    new_proof,
+    refine_from_centre,
+    typical_size,
+)
 from rootfence.system.evaluate import interval_at, set_interval
 from rootfence.system.form import Form
 
 
 @kernel
 def _prove(form: Form, proof: Proof, guess: np.ndarray, deadline: np.ndarray) -> bool:
-    newton, largest = proof.newton, 0.0
+    newton = proof.newton
     for j in range(form.unknowns):
-        largest = max(largest, abs(guess[j]))
-    for j in range(form.unknowns):
-        newton.centre[j], newton.solved.preference[j] = guess[j], 1.0
-        newton.radius[j] = 1e-12 * abs(guess[j]) + 1e-14 * min(largest, 1.0) + 1e-100
-    if not refine(form, proof, deadline):
+        newton.centre[j] = guess[j]
+    if not refine_from_centre(form, proof, deadline):
         return False
+    size = typical_size(newton)
     for margin in (1e-8, 0.0):
         for j in range(form.unknowns):
-            around = ball(newton.centre[j], margin * (abs(newton.centre[j]) + min(largest, 1.0)))
+            around = ball(newton.centre[j], margin * (abs(newton.centre[j]) + size))
             set_interval(proof.trial, j, hull(interval_at(proof.found, j), around))
         if isolate_trial(form, proof, deadline):
             return judge(form, proof, deadline) == Verdict.ROOT

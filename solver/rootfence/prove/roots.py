@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rootfence.compiled.kernel import kernel
+from rootfence.compiled.machine import expired
 from rootfence.contract.hull import Agenda, contract_hull, new_agenda
 from rootfence.contract.linear import solved_range, unknown_range
 from rootfence.contract.shave import copy_ranges
@@ -59,6 +60,9 @@ class Proof(NamedTuple):
     unique: np.ndarray  # (unknowns, 2): a box that holds at most one solution
     found: np.ndarray  # (nodes, 2): the enclosure of the solution
     trial: np.ndarray  # (nodes, 2), scratch
+    # Which equations had a pivot in the step that gave `unique`, and in the one that gave `found`.
+    unique_for: np.ndarray
+    found_for: np.ndarray
     agenda: Agenda
     outputs_are_unknowns: bool
 
@@ -68,7 +72,9 @@ def new_proof(form: Form, agenda: Agenda | None = None) -> Proof:
     found, trial = np.empty((2, *form.bounds.shape))
     shown = np.bincount(form.outputs, minlength=form.unknowns)[: form.unknowns].all()
     unique = np.empty((form.unknowns, 2))
-    return Proof(new_newton(form), unique, found, trial, agenda or new_agenda(form), bool(shown))
+    unique_for, found_for = np.zeros((2, len(form.equations)), bool)
+    agenda = agenda or new_agenda(form)
+    return Proof(new_newton(form), unique, found, trial, unique_for, found_for, agenda, bool(shown))
 
 
 @kernel
@@ -80,16 +86,23 @@ def is_within(inner: np.ndarray, outer: np.ndarray, count: int) -> bool:
 
 
 @kernel
-def cover(newton: Newton, box: np.ndarray, least: float) -> None:
+def _cover_closely(newton: Newton, box: np.ndarray, least: float) -> None:
     """Centre on the box, with radii a little larger than its own, and at least `least` of |x|."""
-    widest = 0.0
     for j in range(len(newton.centre)):
         centre = newton.centre[j] = midpoint(interval_at(box, j))
         radius = INFLATION * radius_about(interval_at(box, j), centre)
-        newton.radius[j] = radius + least * abs(centre)
-        widest = max(widest, newton.radius[j])
+        newton.radius[j] = radius + least * abs(centre) + LEAST_RADIUS
+
+
+@kernel
+def cover(newton: Newton, box: np.ndarray, least: float) -> None:
+    """As `_cover_closely`, and give each radius the share `least` of the widest one."""
+    _cover_closely(newton, box, least)
+    widest = 0.0
+    for radius in newton.radius:
+        widest = max(widest, radius)
     for j in range(len(newton.centre)):
-        newton.radius[j] += least * min(widest, 1.0) + LEAST_RADIUS
+        newton.radius[j] += least * min(widest, 1.0)
 
 
 @kernel
@@ -100,15 +113,17 @@ def isolate(form: Form, proof: Proof, attempts: int, deadline: np.ndarray) -> Ve
     """
     newton, solved = proof.newton, proof.newton.solved
     solved.preference[: form.unknowns] = 1.0
-    for _ in range(attempts):
+    for attempt in range(attempts):
         status = newton_step(form, newton, False, deadline)
-        if status != SOLVED:
-            return Verdict.IRREGULAR if status == IRREGULAR else Verdict.SINGULAR
+        if status != SOLVED:  # about a singular root, inflation ends in overflow
+            return Verdict.IRREGULAR if status == IRREGULAR and not attempt else Verdict.SINGULAR
         if worst_rows(form, solved)[0] < 1.0:
             for j in range(form.unknowns):
                 centre, radius = newton.centre[j], newton.radius[j]
                 inside = Interval(add_up(centre, -radius), add_down(centre, radius))
                 set_interval(proof.unique, j, inside)
+            for row in range(len(form.equations)):
+                proof.unique_for[row] = solved.pivot[row] >= 0
             return Verdict.ROOT
         for j in range(form.unknowns):
             newton.radius[j] *= max(1.0, 2.0 * spread_of(solved, solved.equation_of[j]))
@@ -122,6 +137,7 @@ def take_enclosure(form: Form, proof: Proof) -> None:
     copy_ranges(newton.ranges, proof.found)
     for row in range(len(form.equations)):
         j = newton.solved.pivot[row]
+        proof.found_for[row] = j >= 0
         if j >= 0:
             image = unknown_range(newton.forms, j, solved_range(newton.solved, row))
             set_interval(proof.found, j, intersect(interval_at(proof.found, j), image))
@@ -138,11 +154,18 @@ def step_to_image(form: Form, newton: Newton, shrink: float) -> None:
 
 
 @kernel
-def _has_converged(newton: Newton) -> bool:
-    """Whether each radius is too small for curvature to matter, or is held up by rounding."""
+def typical_size(newton: Newton) -> float:
+    """The centre's largest magnitude, up to 1: the scale for an unknown that is nearly zero."""
     size = 0.0
     for centre in newton.centre:
         size = max(size, min(abs(centre), 1.0))
+    return size
+
+
+@kernel
+def _has_converged(newton: Newton) -> bool:
+    """Whether each radius is too small for curvature to matter, or is held up by rounding."""
+    size = typical_size(newton)
     for j in range(len(newton.centre)):
         small = newton.radius[j] <= 1e-9 * (abs(newton.centre[j]) + size) + LEAST_RADIUS
         if not small and spread_of(newton.solved, newton.solved.equation_of[j]) < 0.05:
@@ -164,6 +187,16 @@ def refine(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
                 break
         step_to_image(form, newton, 4.0)
     return enclosed
+
+
+@kernel
+def refine_from_centre(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
+    """Newton's method from the guess in `newton.centre`; the result is that of `refine`."""
+    newton, size = proof.newton, typical_size(proof.newton)
+    for j in range(form.unknowns):
+        newton.solved.preference[j] = 1.0
+        newton.radius[j] = 1e-12 * abs(newton.centre[j]) + 1e-14 * size + LEAST_RADIUS
+    return refine(form, proof, deadline)
 
 
 @kernel
@@ -221,9 +254,16 @@ def breaks_bounds(form: Form, found: np.ndarray) -> bool:
 
 @kernel
 def judge(form: Form, proof: Proof, deadline: np.ndarray) -> Verdict:
-    """Decide about K's fixed point, given that `found` encloses it and lies within `unique`."""
+    """Decide about K's fixed point, given that `found` encloses it and lies within `unique`.
+
+    With spare equations, that point solves only those with a pivot. It stands for every solution
+    in `unique` only if uniqueness was shown for the same ones.
+    """
     exact = _snap_to_exact_root(form, proof)
     if not exact:
+        for row in range(len(form.equations)):
+            if proof.found_for[row] != proof.unique_for[row]:
+                return Verdict.UNCONVERGED
         enclose(form, proof.found)
     if breaks_bounds(form, proof.found):
         return Verdict.EMPTY
@@ -231,7 +271,9 @@ def judge(form: Form, proof: Proof, deadline: np.ndarray) -> Verdict:
         return Verdict.OVERDETERMINED
     if not is_within(proof.found, form.required, len(form.kind)):
         return Verdict.ON_BOUNDARY
-    return Verdict.ROOT if _is_singled_out(form, proof, deadline) else Verdict.UNSEPARATED
+    if _is_singled_out(form, proof, deadline):
+        return Verdict.ROOT
+    return Verdict.UNCONVERGED if expired(deadline) else Verdict.UNSEPARATED
 
 
 @kernel
@@ -243,7 +285,7 @@ def prove_root(
     cover(newton, box, 1e-9)
     verdict = isolate(form, proof, 6 if last_chance else 2, deadline)
     if verdict != Verdict.ROOT and last_chance:
-        cover(newton, box, 1e-14)
+        _cover_closely(newton, box, 1e-14)  # the unknowns may differ vastly in scale
         verdict = isolate(form, proof, 6, deadline)
     if verdict != Verdict.ROOT:
         return verdict
@@ -256,14 +298,11 @@ def prove_root(
     exists = worst_rows(form, newton.solved)[1] < 1.0 and is_within(
         proof.found, proof.unique, count
     )
-    copy_ranges(proof.found, proof.trial)
     step_to_image(form, newton, 1e-9)
     if refine(form, proof, deadline):
         if not is_within(proof.found, proof.unique, count):
             return _unite(form, proof, box, deadline) if last_chance else Verdict.UNCONVERGED
-    elif exists and last_chance:  # wide constants leave no room for tiny boxes
-        copy_ranges(proof.trial, proof.found)
-    else:
+    elif not (exists and last_chance):  # wide constants leave no room for tiny boxes
         return Verdict.UNCONVERGED
     return judge(form, proof, deadline)
 

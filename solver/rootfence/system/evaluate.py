@@ -1,5 +1,7 @@
 """The range of every node over a box of unknowns."""
 
+from typing import Any
+
 import numpy as np
 
 from rootfence.compiled.kernel import inlined, kernel
@@ -21,6 +23,13 @@ from rootfence.system.kinds import FIRST_UNARY, Kind
 
 
 @inlined
+def index_at(table: np.ndarray, position: int) -> int:
+    """An entry of a table of small integers, widened so that each kernel has one signature."""
+    entry: Any = np.int64(table[np.uint64(position)])
+    return entry
+
+
+@inlined
 def interval_at(table: np.ndarray, node: int) -> Interval:
     index = np.uint64(node)  # spares the test for a negative index
     return Interval(table[index, 0], table[index, 1])
@@ -34,15 +43,14 @@ def set_interval(table: np.ndarray, node: int, value: Interval) -> None:
 
 @inlined
 def kind_of(form: Form, node: int) -> int:
-    return np.int64(form.kind[np.uint64(node)])  # type: ignore[return-value]
+    return index_at(form.kind, node)
 
 
 @inlined
 def arguments_of(form: Form, node: int) -> tuple[int, int]:
     """An atom's first and last argument, which are the same if it has one."""
     first, last = form.start[np.uint64(node)], form.start[np.uint64(node + 1)] - 1
-    operand = form.operand
-    return np.int64(operand[np.uint64(first)]), np.int64(operand[np.uint64(last)])  # type: ignore[return-value]
+    return index_at(form.operand, first), index_at(form.operand, last)
 
 
 @inlined
@@ -55,7 +63,7 @@ def affine_range(form: Form, ranges: np.ndarray, node: int) -> Interval:
     """Rounded one operation at a time, so that an exact sum stays exact."""
     total = interval_at(form.constant, node)
     for term in range(form.start[node], form.start[node + 1]):
-        operand = interval_at(ranges, np.int64(form.operand[term]))  # type: ignore[arg-type]
+        operand = interval_at(ranges, index_at(form.operand, term))
         if form.slack[term] == 0.0:
             total = add(total, scale(form.coefficient[term], operand))
         else:

@@ -34,7 +34,8 @@ class _Homogeniser:
 
     def atom(self, kind: Kind, *arguments: int, parameter: tuple[float, float] = (0, 0)) -> int:
         key = (kind, arguments, parameter)
-        if key not in self._atoms:
+        # Two parameters with one enclosure may still be different numbers.
+        if key not in self._atoms or parameter[0] != parameter[1]:
             columns = (np.array([argument]) for argument in arguments)
             self._atoms[key] = int(self.builder.atoms(kind, *columns, parameter=parameter)[0])
         return self._atoms[key]

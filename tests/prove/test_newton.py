@@ -1,0 +1,154 @@
+"""The bounds of Krawczyk's step, and what the prover concludes from them."""
+
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import rootfence as rf
+from exact_forms import exact, holds, node_values, point_within, random_form, true_coefficients
+from planted_systems import ROUGH, SMOOTH, box_around, planted_system
+from rootfence.compiled.kernel import kernel
+from rootfence.compiled.reference import reference
+from rootfence.prove.newton import SOLVED, newton_step
+from rootfence.prove.pieces import prove_piece
+from rootfence.prove.roots import Verdict, new_proof, prove_root
+from rootfence.system.builder import FormBuilder
+from rootfence.system.kinds import Kind
+
+NEVER = np.array([math.inf])
+STEP, PRECISE_STEP, PROVE = range(3)
+x, y = rf.variable("x"), rf.variable("y")
+
+
+@kernel
+def _run(task, whole_form, whole_proof, box, deadline):
+    form, proof = reference(whole_form), reference(whole_proof)
+    if task != PROVE:
+        return newton_step(form, proof.newton, task == PRECISE_STEP, deadline)
+    if len(form.equations) < form.unknowns:
+        return prove_piece(form, proof, box, deadline).value
+    return prove_root(form, proof, box, True, deadline).value
+
+
+def prove(form, box):
+    proof = new_proof(form)
+    verdict = Verdict(_run(PROVE, form, proof, np.array(box, float), NEVER))
+    return verdict, proof.found[: form.unknowns]
+
+
+def form_of(*constraints):
+    return rf.System(constraints).lift().form
+
+
+@pytest.mark.parametrize("lumped", [False, True], ids=["noise generators", "lumped noise"])
+@pytest.mark.parametrize("task", [STEP, PRECISE_STEP], ids=["plain", "precise"])
+def test_the_spread_bounds_both_the_image_and_the_lipschitz_constant(task, lumped):
+    rng, checked = np.random.default_rng(task), 0
+    for _ in range(200):
+        size = int(rng.integers(1, 4))
+        form = random_form(rng, size, rng.integers(1, 4), rng.integers(4))
+        proof, rows = new_proof(form), len(form.equations)
+        newton, solved = proof.newton, proof.newton.solved
+        newton.centre[:] = rng.normal(size=size) * rng.choice([0, 1, 1, 1], size)
+        newton.radius[:] = rng.random(size) * rng.choice([1e-20, 1e-12, 1e-3, 1])
+        solved.preference[:size] = 1.0
+        if lumped:
+            newton.forms.column[:] = -1
+        if _run(task, form, proof, proof.trial, NEVER) != SOLVED:
+            continue
+        coefficients, corner = true_coefficients(rng, form), exact(np.ones(size))
+        pivot, images = solved.pivot[:rows], []
+        ends = [point_within(rng, -corner, corner) for _ in range(2)]
+        ends.append(ends[0] + (ends[1] - ends[0]) / 2**40)
+        spread = exact(solved.norm[:rows]) + exact(solved.error[:rows])
+        for end in ends:
+            point = exact(newton.centre) + exact(newton.radius) * end
+            values = node_values(form, coefficients, point)
+            assert holds(newton.ranges, values)
+            combined = values[form.equations] @ exact(solved.multiplier[:rows, :rows])
+            images.append(np.where(pivot >= 0, end[pivot], 0) + combined)
+            assert (abs(images[-1] - exact(solved.centre[:rows])) <= spread).all()
+            assert (abs(images[-1] - images[0]) <= spread * abs(end - ends[0]).max()).all()
+        checked += 1
+    assert checked > 80
+
+
+@pytest.mark.parametrize("operations", [SMOOTH, SMOOTH + ROUGH], ids=["smooth", "rough"])
+def test_a_verdict_never_loses_a_planted_solution(operations):
+    rng, verdicts = random.Random(2), []
+    for _ in range(100):
+        size = rng.randint(1, 3)
+        form, point = planted_system(rng, size, max(0, size + rng.randint(-1, 1)), operations)
+        for _ in range(8):
+            box = box_around(rng, point)
+            verdict, found = prove(form, box)
+            verdicts.append(verdict)
+            assert verdict != Verdict.EMPTY, (form, box)
+            assert verdict < Verdict.EMPTY or holds(found, point), (form, box)
+    assert min(map(verdicts.count, [Verdict.ROOT, Verdict.PIECE, Verdict.OVERDETERMINED])) > 10
+
+
+@pytest.mark.parametrize("gap", [1, 1e-4, 1e-9, 2.0**-50])
+def test_a_box_with_two_roots_stays_open(gap):
+    verdict, _ = prove(form_of((x - 1) * (x - 1 - gap)), [(1 - gap, 1 + 2 * gap)])
+    assert verdict < Verdict.EMPTY
+
+
+def test_a_near_miss_is_no_root():
+    verdict, _ = prove(form_of(x**2 + 1e-300), [(-1e-120, 1e-120)])
+    assert verdict != Verdict.ROOT
+
+
+def test_a_root_is_enclosed_to_a_few_floats_despite_cancellation():
+    verdict, found = prove(form_of(x + y == 1, x + (1 + 2**-30) * y == 2), [(-2e9, 0), (0, 2e9)])
+    assert verdict == Verdict.ROOT and holds(found, [1 - 2**30, 2**30])
+    assert np.diff(found).max() < 1e-5
+
+
+def test_unknowns_of_vastly_different_sizes():
+    form = form_of((x * 2.0**100) ** 2 == 9, y**2 == 49 * 2.0**60)
+    root = np.array([3 * 2.0**-100, 7 * 2.0**30])
+    verdict, found = prove(form, np.outer(root, [0.999, 1.001]))
+    assert verdict == Verdict.ROOT and holds(found, root)
+
+
+def test_a_spare_equation_does_not_lead_newton_away_from_the_solution():
+    """The first equation is flat at the box's centre, so the second shows uniqueness. Off the
+    centre the first takes over, and leads to its own root 2^-10, which is no solution."""
+    builder, small = FormBuilder(1), 2.0**-10
+    square = builder.atoms(Kind.INTEGER_POWER, builder.unknowns, parameter=(2, 2))
+    builder.equate(builder.affine(square, np.array([[1.0]]), constant=(-(small**2),) * 2))
+    offset = small - small**2 / 8
+    terms = np.array([[1.0, 0.125]])
+    builder.equate(builder.affine([0, square[0]], terms, constant=(offset, offset)))
+    form = builder.finish(builder.unknowns)
+    for reach in np.linspace(0.01, 1.5, 50):
+        verdict, found = prove(form, [(-reach, reach)])
+        assert verdict < Verdict.EMPTY or (verdict != Verdict.EMPTY and holds(found, [-small]))
+
+
+def test_a_root_must_be_shown_to_meet_the_domain():
+    third = rf.constant(Fraction(1, 3))
+    inside, on_edge = (rf.variable("x", 0, end) for end in (1, third))
+    assert prove(form_of(3 * inside == 1), [(0.3, 0.4)])[0] == Verdict.ROOT
+    assert prove(form_of(3 * on_edge == 1), [(0.3, 0.4)])[0] == Verdict.ON_BOUNDARY
+
+
+def test_a_root_must_be_singled_out_by_its_outputs():
+    form = form_of(x**2 == 2)
+    (square,) = np.flatnonzero(form.kind == Kind.INTEGER_POWER)
+    hidden = form._replace(outputs=np.array([square, square]))
+    assert prove(hidden, [(1.4, 1.5)])[0] == Verdict.UNSEPARATED
+    hidden.bounds[0, 0] = 0.0
+    assert prove(hidden, [(1.4, 1.5)])[0] == Verdict.ROOT
+
+
+def test_a_piece_holds_the_whole_arc_and_only_one_branch():
+    form = form_of(x**2 + y**2 == 25)
+    verdict, found = prove(form, [(-1, 1.4), (4.9, 5)])
+    assert verdict == Verdict.PIECE and found[0].tolist() == [-1, 1.4]
+    assert 0 < found[1, 0] < 4.8 and found[1, 1] >= 5
+    assert prove(form, [(-1, 1), (-5, 5)])[0] < Verdict.EMPTY
