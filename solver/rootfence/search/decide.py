@@ -2,17 +2,20 @@
 
 from rootfence.compiled.kernel import kernel
 from rootfence.contract.hull import clear_agenda
-from rootfence.interval.arithmetic import magnitude
+from rootfence.interval.arithmetic import magnitude, midpoint, mignitude
 from rootfence.interval.rounding import INF
 from rootfence.prove.pieces import prove_piece
-from rootfence.prove.roots import Verdict, prove_root
+from rootfence.prove.roots import Verdict, prove_root, refine_from_centre
 from rootfence.search.clusters import add_member
 from rootfence.search.findings import Reason
 from rootfence.search.harvest import PIECE, ROOT, record
+from rootfence.search.split import plain_cut
 from rootfence.search.workspace import Workspace
 from rootfence.system.evaluate import interval_at
 
 _RELATIVE_RESOLUTION = 1e-13
+_EDGE_RESOLUTION = 1e-6  # relative: how closely pieces follow an edge, unless the user gives eps
+_LONGEST_ASPECT = 32.0
 _FAR = 1e150  # a tail that starts beyond this is not split further
 
 
@@ -35,6 +38,30 @@ def widest_unknown(work: Workspace) -> float:
 @kernel
 def is_unbounded(work: Workspace) -> bool:
     return widest_unknown(work) == INF
+
+
+@kernel
+def _relative_width(work: Workspace, node: int) -> float:
+    known = interval_at(work.ranges, node)
+    return (known.hi - known.lo) / max(work.unit[node], mignitude(known))
+
+
+@kernel
+def is_fine_enough_for_an_edge(work: Workspace) -> bool:
+    for j in range(work.form.unknowns):
+        if _relative_width(work, j) > _EDGE_RESOLUTION:
+            return False
+    return work.eps == 0.0
+
+
+@kernel
+def balanced_split(work: Workspace, node: int, cut: float) -> tuple[int, float]:
+    """This split, or a longer side's if it would cut a surface into ever thinner strips."""
+    longest = _LONGEST_ASPECT * _relative_width(work, node)
+    for j in range(work.form.unknowns):
+        if longest < _relative_width(work, j) < INF and can_split(work, j):
+            node, cut, longest = j, plain_cut(interval_at(work.ranges, j)), _relative_width(work, j)
+    return node, cut
 
 
 @kernel
@@ -68,6 +95,23 @@ def try_to_close(work: Workspace, last_chance: bool) -> Verdict:
 @kernel
 def is_closed(verdict: Verdict) -> bool:
     return verdict >= Verdict.EMPTY
+
+
+@kernel
+def is_by_regular_root(work: Workspace) -> bool:
+    """Whether Newton's method finds a regular root within the box's own width of it."""
+    form, proof = work.form, work.proof
+    if len(form.equations) != form.unknowns:
+        return False
+    for j in range(form.unknowns):
+        proof.newton.centre[j] = midpoint(interval_at(work.ranges, j))
+    if not refine_from_centre(form, proof, work.deadline):
+        return False
+    for j in range(form.unknowns):
+        lo, hi = interval_at(work.ranges, j)
+        if proof.found[j, 1] < lo - (hi - lo) or proof.found[j, 0] > hi + (hi - lo):
+            return False
+    return True
 
 
 @kernel

@@ -17,7 +17,16 @@ from rootfence.compiled.machine import expired, now
 from rootfence.prove.roots import Verdict
 from rootfence.search.boxes import FIRST_BOUND, SHARE, TAG
 from rootfence.search.clusters import is_below_grain
-from rootfence.search.decide import give_up, is_closed, is_unbounded, try_to_close
+from rootfence.search.decide import (
+    balanced_split,
+    give_up,
+    is_by_regular_root,
+    is_closed,
+    is_fine_enough_for_an_edge,
+    is_unbounded,
+    try_to_close,
+    widest_unknown,
+)
 from rootfence.search.findings import Count
 from rootfence.search.workspace import Workspace
 
@@ -79,16 +88,27 @@ def _step(
         _push(work, stack, share)
         return
     node, cut = choose(work, tools)
+    has_pieces = len(work.form.equations) < work.form.unknowns
+    if has_pieces and node >= 0:
+        node, cut = balanced_split(work, node, cut)
+    fine = has_pieces and is_fine_enough_for_an_edge(work)
     splittable = node >= 0 and work.ranges[node, 0] < cut < work.ranges[node, 1]
+    splittable = splittable and widest_unknown(work) > work.eps
     coarsened = work.coarsens and is_below_grain(work.clusters, work.ranges)
-    if pruned == Pruned.FLAT or coarsened or not splittable:
+    if pruned == Pruned.FLAT or coarsened or fine or not splittable:
         verdict = try_to_close(work, True)
         if is_closed(verdict):
             return
+        hopeless = (
+            not splittable
+            or (pruned == Pruned.FLAT and (verdict == Verdict.SINGULAR or is_unbounded(work)))
+            or (fine and verdict == Verdict.STRADDLING)
+            or (coarsened and not is_by_regular_root(work))
+        )
         if expired(work.deadline):
             _push(work, stack, share)
             return
-        if coarsened or not splittable or verdict == Verdict.SINGULAR or is_unbounded(work):
+        if hopeless:
             give_up(work, verdict, coarsened)
             return
     _bisect(work, stack, share, node, cut)
