@@ -17,8 +17,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
-TRUSTED = Path("solver/rootfence/interval")
-TESTS = {"rounding": "arithmetic", "arithmetic": "arithmetic", "matrices": "matrices"}
+PACKAGE = Path("solver/rootfence")
+# The trusted files and their tests. The first pattern that matches a file counts.
+TESTS = {
+    "interval/rounding.py": "interval/test_arithmetic.py",
+    "interval/arithmetic.py": "interval/test_arithmetic.py",
+    "interval/matrices.py": "interval/test_matrices.py",
+    "interval/*.py": "interval/test_elementary.py",
+    "contract/hull.py": "contract/test_hull.py",
+    **{
+        f"contract/{name}.py": "contract/test_relaxation.py"
+        for name in ("affine", "relax", "eliminate", "linear", "polytope")
+    },
+    "prove/newton.py": "prove/test_newton.py",
+    "prove/roots.py": "prove/test_newton.py",
+    "search/tails.py": "search/test_tails.py",
+}
+STEERING = {"relax._relax_atom"}  # its estimate of rounding only decides when to stop splitting
 # Each way of rounding outward, and what is left without it.
 REMOVALS = {
     r"\bnext_(up|down)\(": "(",
@@ -30,6 +45,8 @@ REMOVALS = {
     r"\bsum_roundoff\(": "0 * (",
     r"\b_?UNIT_ROUNDOFF\b|\b_FLOOR\b|\babs\(error\)": "0.0",
     r"\b_ROOM\b": "1.0",
+    r"\bgrown\(": "nearest.ungrown(",
+    r"\bUNDERFLOW\b|\b_TO_SINGLE\b": "0.0",
 }
 NEAREST = """
 import math
@@ -40,6 +57,7 @@ mul = inlined(lambda a, b: 0.0 if a == 0.0 or b == 0.0 else a * b)
 div = inlined(lambda a, b: a / b)
 sqrt = inlined(lambda x: math.sqrt(x))
 first = lambda x, _: x
+ungrown = inlined(lambda x, _: x)
 """
 NEAREST_INTERVALS = """
 from rootfence.interval.arithmetic import point
@@ -51,10 +69,15 @@ class Mutant(NamedTuple):
     file: Path
     name: str
     source: str
+    tests: str
 
 
 def mutants() -> Iterator[Mutant]:
-    for file in sorted((ROOT / TRUSTED).glob("*.py")):
+    tests_of: dict[Path, str] = {}
+    for pattern, tests in TESTS.items():
+        for file in sorted((ROOT / PACKAGE).glob(pattern)):
+            tests_of.setdefault(file, tests)
+    for file, tests in tests_of.items():
         lines = file.read_text(encoding="utf-8").splitlines(keepends=True)
         for function in ast.walk(ast.parse("".join(lines))):
             if not isinstance(function, ast.FunctionDef):
@@ -63,24 +86,24 @@ def mutants() -> Iterator[Mutant]:
             body = original = "".join(lines[start:end])
             for rounding, remainder in REMOVALS.items():
                 body = re.sub(rounding, remainder, body)
-            if body != original:
+            if body != original and (name := f"{file.stem}.{function.name}") not in STEERING:
                 source = [*lines[:start], body, *lines[end:], "\nimport nearest\n"]
-                yield Mutant(file, f"{file.stem}.{function.name}", "".join(source))
+                yield Mutant(file.relative_to(ROOT), name, "".join(source), tests)
 
 
-def run_tests(mutant: Mutant | None) -> subprocess.CompletedProcess[str]:
+def run_tests(tests: set[str], mutant: Mutant | None = None) -> subprocess.CompletedProcess[str]:
     with tempfile.TemporaryDirectory() as folder:
-        copy, tests = Path(folder), Path("tests/interval")
+        copy = Path(folder)
         for part in ("solver", "tests"):
             shutil.copytree(ROOT / part, copy / part)
         shutil.copy(ROOT / "pyproject.toml", copy)
         if mutant is not None:
-            (copy / TRUSTED / mutant.file.name).write_text(mutant.source, encoding="utf-8")
-            basic = mutant.file.stem in TESTS  # these cannot import the module that imports them
+            (copy / mutant.file).write_text(mutant.source, encoding="utf-8")
+            basic = mutant.file.stem in ("rounding", "arithmetic")  # else imports would be circular
             (copy / "solver/nearest.py").write_text(NEAREST + ("" if basic else NEAREST_INTERVALS))
-            tests /= f"test_{TESTS.get(mutant.file.stem, 'elementary')}.py"
         places = {"PYTHONPATH": str(copy / "solver"), "ROOTFENCE_CACHE": str(copy / "cache")}
-        command = [sys.executable, "-m", "pytest", "-xq", "--tb=short", str(tests)]
+        command = [sys.executable, "-m", "pytest", "-xq", "--tb=short"]
+        command += [f"tests/{name}" for name in sorted(tests)]
         return subprocess.run(
             command, cwd=copy, env=os.environ | places, capture_output=True, text=True
         )
@@ -98,11 +121,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="only the functions that match")
     chosen = [mutant for mutant in mutants() if re.search(parser.parse_args().pattern, mutant.name)]
-    if (unchanged := run_tests(None)).returncode != 0:
+    if (unchanged := run_tests({mutant.tests for mutant in chosen})).returncode != 0:
         sys.exit(f"the tests fail without a mutation:\n{unchanged.stdout[-2000:]}")
     caught = 0
     for mutant in chosen:
-        outcome = verdict(run_tests(mutant))
+        outcome = verdict(run_tests({mutant.tests}, mutant))
         caught += outcome.startswith("caught")
         print(f"{mutant.name:<40}{outcome}", flush=True)
     print(f"The tests caught {caught} of {len(chosen)} mutants.")
