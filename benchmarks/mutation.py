@@ -31,7 +31,7 @@ TESTS = {
     },
     "prove/newton.py": "prove/test_newton.py",
     "prove/roots.py": "prove/test_newton.py",
-    "search/tails.py": "search/test_tails.py",
+    "search/tails.py": "search/test_tails.py::test_boxes_come_back_from_infinity_rounded_outward",
 }
 STEERING = {"relax._relax_atom"}  # its estimate of rounding only decides when to stop splitting
 # Each way of rounding outward, and what is left without it.
