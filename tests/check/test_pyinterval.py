@@ -7,8 +7,8 @@ from network_samples import MODELS
 from rootfence.check.results import check
 from rootfence.system.graph import FUNCTIONS
 
-pyinterval = pytest.importorskip("interval")
 pytest.importorskip("interval.imath")  # a bare "interval" is also a folder of these tests
+pyinterval = pytest.importorskip("interval")
 second = pytest.importorskip("rootfence.check.second_arithmetic")
 x = rf.variable("x", 0.1, 0.9)
 TERMS = [getattr(rf, name)(x + (name == "acosh")) for name in FUNCTIONS]
