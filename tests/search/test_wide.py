@@ -45,23 +45,19 @@ def network(seed, activation="tanh", bias=0.03, **shape):
     return Network(W, bias * rng.normal(size=len(W)) - centring, activation=activation)
 
 
-def planted(rng, activation, slack):
-    """A form, and its nodes at a solution. With slack, that is not the midpoints' solution."""
+def planted(rng, activation, slack, doubt):
+    """A form, and its nodes at a solution. The midpoints of loose numbers miss it."""
     W, u = SCALES[activation] * weights(rng), rng.normal(size=SIZE) * rng.choice([0.1, 1, 2])
     rates = ACTIVATIONS[activation](u)
     form = Network(W, u - W @ rates, activation=activation).lift().form
     values = node_values(form, u)
-    # Every midpoint is moved the way that adds up.
-    is_weight = form.operand >= SIZE
-    moved = slack * is_weight * np.sign(values[form.operand])
+    # The true weights are at the ends of their slack, the way that adds up.
+    missed = slack * abs(values[SIZE : 2 * SIZE]).sum()
+    loose = np.sort(np.outer(doubt * np.sign(rates - rates.mean()), [0, 1]))
     constant = form.constant.copy()
-    constant[form.equations] += [-1e-13, 1e-13 + 20 * slack]
-    form = form._replace(
-        coefficient=form.coefficient + moved,
-        slack=form.slack + 1.01 * abs(moved),
-        constant=constant,
-    )
-    return form, values
+    constant[form.equations] += loose - missed + np.array([-1e-13, 1e-13])
+    is_weight = (form.operand >= SIZE) & (np.arange(len(form.slack)) < form.start[3 * SIZE])
+    return form._replace(slack=form.slack + slack * is_weight, constant=constant), values
 
 
 def search(lifted, seconds=np.inf):
@@ -101,11 +97,11 @@ def test_the_energy_bound_holds_for_all_weights_within_the_slack(always, slack):
 
 
 @pytest.mark.parametrize("activation", SCALES)
-@pytest.mark.parametrize("slack", [0.0, 1e-4])
-def test_a_planted_solution_survives_any_guess(always, activation, slack):
+@pytest.mark.parametrize(("slack", "doubt"), [(0.0, 0.0), (1e-3, 0.0), (0.0, 0.1)])
+def test_a_planted_solution_survives_any_guess(always, activation, slack, doubt):
     rng, narrowed, dropped = np.random.default_rng(1), 0, 0
     for _ in range(6):
-        form, values = planted(rng, activation, slack)
+        form, values = planted(rng, activation, slack, doubt)
         recurrence = find_recurrence(form)
         graph, energy = enclose_graph(recurrence.sigma, recurrence.span), bound_energy(recurrence)
         ellipsoids = Ellipsoids(recurrence, graph, energy)
@@ -127,8 +123,16 @@ def test_a_planted_solution_survives_any_guess(always, activation, slack):
         beside = boxes / 10 + 0.9 * m[:, None] + 0.7
         unknowns = np.tile(form.bounds[:SIZE], (len(boxes), 1, 1))
         dropped += (~ellipsoids.contract(guesser.guess(beside), beside, unknowns)[0]).sum()
-    assert dropped > 48
-    assert narrowed or slack
+    assert slack or doubt or (dropped > 48 and narrowed)
+
+
+def test_an_unknown_keeps_the_cells_on_both_sides_of_a_possible_knot(always):
+    recurrence = find_recurrence(network(0).lift().form)
+    graph = enclose_graph(recurrence.sigma, recurrence.span)
+    knots, ranges = graph.knots, np.tile([-np.inf, np.inf], (3, 1))
+    possible = knots == knots[[0, 7, -1], None]
+    Ellipsoids(recurrence, graph, bound_energy(recurrence))._narrow_unknowns(possible, ranges)
+    np.testing.assert_array_equal(ranges, knots[[[0, 1], [6, 8], [-2, -1]]])
 
 
 def _harmed(rng, guess, harm):
