@@ -101,3 +101,12 @@ def test_a_stopped_cover_still_holds_every_slow_state():
     assert slow.status == "incomplete"
     assert [region.fixed_point for region in slow.regions] == ["unknown"]
     assert_covers(slow, np.random.default_rng(0).uniform(-1, 1, (5000, 2)))
+
+
+def test_an_audit_compares_no_far_point_with_the_root_boxes(monkeypatch):
+    result = rf.solve(rf.Network(2 * np.eye(2)), workers=1)
+    points = np.random.default_rng(0).uniform(2, 3, (2500, 2))
+    monkeypatch.setattr("rootfence.results.boxes._Rows.meeting", pytest.fail)
+    audit = rf.audit(result, points)
+    assert audit.refuted.all() and len(audit.missed) == 9
+    assert audit.distance == pytest.approx(abs(points - result.points[-1]).max(axis=1))

@@ -1,8 +1,11 @@
+import contextlib
 import dataclasses
 import itertools
+import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -136,3 +139,23 @@ def test_stability_that_there_was_no_time_for_is_proved_on_resuming(monkeypatch,
     resumed = rf.resume(tmp_path / "hurried.json", workers=1)
     assert str(resumed).endswith("Exactly 9 fixed points: 4 stable, 5 unstable.")
     assert not resumed.resumable
+
+
+@pytest.mark.parametrize("search", [rf.solve, partial(rf.sweep, gains=[1, 2])])
+def test_a_ctrl_c_that_a_library_swallows_still_stops_the_run(search, monkeypatch):
+    lift = rf.Network.lift
+
+    def swallowing_lift(network):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        return lift(network)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(rf.Network, "lift", swallowing_lift)
+            assert search(chaotic(60), workers=1, time_limit=20, checkpoint=False).interrupted
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        assert not search(bistable(), workers=1).interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -214,7 +214,18 @@ def test_the_command_checks_every_result_of_a_sweep_and_the_roots_among_slow_poi
     path = tmp_path / "result.json"
     rf.sweep(BISTABLE, gains=[0.2, 1.0], workers=1).save(path)
     assert main(["check", str(path)]) == 0
-    assert capsys.readouterr().out.count("The check passed.") == 2
+    assert capsys.readouterr().out.endswith("The check of the sweep passed: 2 of 2 results pass.\n")
+    document = json.loads(path.read_text())
+    document["values"][0] = 3.0
+    path.write_text(json.dumps(document))
+    assert main(["check", str(path)]) == 1
+    assert capsys.readouterr().out.endswith("The check of the sweep failed: 1 of 2 results pass.\n")
     rf.slow_points(rf.Network([[2.0]]), delta=0.01, workers=1).save(path)
     assert main(["check", str(path)]) == 0
     assert "3 of 3" in capsys.readouterr().out
+
+
+def test_a_check_tells_its_progress():
+    result, done = rf.solve(rf.Network([[2.0]]), workers=1), []
+    assert rf.check(result, on_progress=done.append)
+    assert done == [1, 2, 3]

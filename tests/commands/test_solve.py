@@ -180,3 +180,9 @@ sys.exit(" ".join(sorted({{"numpy", "numba", "rich", "ray"}} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_result_given_to_solve_is_sent_to_resume(run):
+    run("solve two.npz --workers 1 --out result.json")
+    done = run("solve result.json")
+    assert done.status == 2 and "resume" in done.err

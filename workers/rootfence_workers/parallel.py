@@ -64,7 +64,7 @@ class _Map(Generic[Item, Value]):
 
     def results(self, limits: Limits) -> Iterator[tuple[int, Value]]:
         try:
-            while self._unfinished() and limits.seconds_left() > 0:
+            while self._unfinished() and limits.seconds_left() > 0 and not limits.interrupted:
                 if self._crew is None and self._needs_actors(limits):
                     self._start_actors()
                 if self._held or self._crew is None or self._crew.starting:

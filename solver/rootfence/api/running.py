@@ -14,6 +14,7 @@ from rootfence.formats.output import check_output
 from rootfence.results.result import Result
 from rootfence.results.sweep import Sweep
 from rootfence.search.progress import Progress
+from rootfence_workers.limits import remembering_signals
 from rootfence_workers.staffing import Workers
 
 Resumable = TypeVar("Resumable", Result, Sweep)
@@ -70,7 +71,8 @@ def with_checkpoints(
         checks.seconds("the time between checkpoints", checkpoint_every),
         stop,
     )
-    result = work(running)
+    with remembering_signals():
+        result = work(running)
     if own is not None:
         try:
             own.close(result, keep=result.interrupted and own.written)

@@ -19,7 +19,7 @@ from rootfence.search.overlap import overlap_groups
 from rootfence.search.progress import Progress
 from rootfence.search.settings import Settings
 from rootfence.system.problem import Problem
-from rootfence_workers.limits import Limits
+from rootfence_workers.limits import Limits, remembering_signals
 from rootfence_workers.staffing import Workers
 
 MOST_STATE_VARIABLES = 64
@@ -27,6 +27,7 @@ _CUBE_SIZES = 20
 _FAR = 1e6  # an unbounded box is sampled within this
 
 
+@remembering_signals()
 def slow_points(
     model: Problem,
     *,

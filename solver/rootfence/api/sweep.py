@@ -140,7 +140,7 @@ def swept(earlier: Sweep, cross_check: CrossChecking, running: Running) -> Sweep
                     log.warning("no checkpoint was written (%s); the sweep goes on", error)
                 checkpoint_due = limits.seconds() + running.checkpoint_every
         else:
-            return so_far(interrupted=False)
+            return so_far(limits.interrupted)
     return so_far(interrupted=True)
 
 
@@ -149,7 +149,7 @@ def _turns(
 ) -> Generator[tuple[int, Result], None, None]:
     """In each round the unfinished values get equal turns. The caller keeps `results` current."""
     at_once = 1 if running.workers == "auto" else running.workers
-    while limits.seconds_left() > 0:
+    while limits.seconds_left() > 0 and not limits.interrupted:
         waiting = [index for index, result in enumerate(results) if result.resumable]
         if not waiting:
             return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,16 +21,26 @@ if TYPE_CHECKING:
     from rootfence.results.result import Result
 
 
-def check(result: Result, *, pieces: int = 500, pyinterval: bool = False) -> CheckReport:
+def check(
+    result: Result,
+    *,
+    pieces: int = 500,
+    pyinterval: bool = False,
+    on_progress: Callable[[int], None] | None = None,
+) -> CheckReport:
     """Prove again, in Arb and from the problem as it was given, that each root's box holds exactly
     one solution and that no two hold the same.
 
     Up to `pieces` pieces are tested, at one point each. With `pyinterval`, a box slightly larger
-    than each root's is proved in that arithmetic too.
+    than each root's is proved in that arithmetic too. `on_progress` gets the number of roots done.
     """
     record, roots = result.problem.record(), result.roots
     variants = instances(record, ARB)
-    findings = [_worst(variants, roots, row) for row in range(len(roots))]
+    findings: list[Finding] = []
+    for row in range(len(roots)):
+        findings.append(_worst(variants, roots, row))
+        if on_progress is not None:
+            on_progress(row + 1)
     verdicts = {f"root {row}": finding.verdict for row, finding in enumerate(findings, 1)}
     tested = dict(_piece_verdicts(variants[0], result.pieces, pieces))
     failures = _sentences(verdicts | tested, set(Verdict) - {Verdict.PROVED, Verdict.BORDERLINE})
@@ -66,7 +76,7 @@ def _sentences(verdicts: dict[str, Verdict], wanted: set[Verdict]) -> list[str]:
 
 
 def _tally(verdicts: dict[str, Verdict]) -> str:
-    return f"{list(verdicts.values()).count(Verdict.PROVED)} of {len(verdicts)}"
+    return f"{list(verdicts.values()).count(Verdict.PROVED):,} of {len(verdicts):,}"
 
 
 def _worst(variants: list[Equations], roots: RootList, row: int) -> Finding:

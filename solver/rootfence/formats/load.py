@@ -66,6 +66,8 @@ def _load_file(path: Path, options: dict[str, Any], key: str | None) -> Problem:
     if suffix in MATRIX_SUFFIXES:
         return Network(read_matrix(path, square=True), **options)
     with reading(path):
+        if suffix == ".json":
+            raise InputError("a .json file is a result, for `resume`, `check`, `plot` or `audit`")
         if suffix not in ARCHIVE_READERS:
             known = ", ".join([*ARCHIVE_READERS, *MATRIX_SUFFIXES, *SYSTEM_SUFFIXES])
             raise InputError(f"unknown type of file; the name must end in one of {known}")

@@ -16,7 +16,13 @@ from rootfence.networks.stacked import Stacked
 
 _PARAMETER = re.compile(r"(weight|bias)_(ih|hh|hr)(_l\d+)?(_reverse)?")
 _GATED = {kind.gates: kind for kind in (GRU, LSTM)}
-_GATED_SETTINGS: dict[str, Any] = {"beta": 1, "form": "rate", "time": "discrete", "leak": 1, "tau": 1}
+_GATED_SETTINGS: dict[str, Any] = {
+    "beta": 1,
+    "form": "rate",
+    "time": "discrete",
+    "leak": 1,
+    "tau": 1,
+}
 
 
 def module_entries(module: Any) -> Entries:

@@ -57,7 +57,9 @@ def _sweep_conclusion(sweep: Sweep) -> str:
     values = f"{counted(len(sizes), 'value')} of the {sweep.parameter}"
     complete = sum(result.status == "complete" for result in sweep.results)
     exact = (
-        "every count is exact" if complete == len(sizes) else f"the count is exact at {complete:,}"
+        "every count is exact"
+        if complete == len(sizes)
+        else f"the count is exact at {complete:,} of them"
     )
     return f"Proved {span} at each of {values}; {exact}."
 

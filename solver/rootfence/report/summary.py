@@ -42,6 +42,8 @@ def summary(result: Result) -> Report:
 def _effort(result: Result) -> str:
     stats = result.stats
     where = f" on {counted(stats.actors, 'Ray actor')}" if stats.actors else ""
+    if stats.startup_seconds:
+        where += f"; Ray took {duration(stats.startup_seconds)} of it to start"
     if result.cross_check is not None and result.cross_check.mode == "alone":
         return f"That took {duration(stats.seconds)}{where}."
     return f"Searched {counted(stats.boxes, 'box', 'boxes')} in {duration(stats.seconds)}{where}."
