@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import threadpoolctl
 
 from network_samples import newton_states, node_values
 from rootfence.contract.curve import Curve, enclose_graph
@@ -13,6 +14,7 @@ from rootfence.interval.matrices import Ball
 from rootfence.networks.activations import ACTIVATIONS
 from rootfence.networks.network import Network
 from rootfence.search import searcher as searcher_module
+from rootfence.search.blas import one_blas_thread
 from rootfence.search.boxes import SHARE, TAG, well_formed
 from rootfence.search.findings import Count, joined
 from rootfence.search.searcher import Searcher
@@ -207,3 +209,18 @@ def test_other_forms_are_not_taken_for_a_recurrence(always):
         changed = getattr(form, name).copy()
         changed[position] = value
         assert find_recurrence(form._replace(**{name: changed})) is None, name
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_leaves():
+    def threads():
+        libraries = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+        return [library["num_threads"] for library in libraries]
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpoolctl.threadpool_limits(2):
+        before = threads()
+        first.__enter__()
+        with second:
+            first.__exit__(None, None, None)
+            assert 1 in threads()
+        assert threads() == before

@@ -11,6 +11,7 @@ from rootfence.contract.ellipsoid import Ellipsoids, Energy, bound_energy
 from rootfence.contract.multipliers import Guesser
 from rootfence.contract.recurrence import Recurrence, find_recurrence
 from rootfence.interval.matrices import Ball
+from rootfence.search.blas import one_blas_thread
 from rootfence.search.boxes import SHARE, TAG, ranges_of
 from rootfence.search.findings import Count
 from rootfence.system.bulk import FEWEST_NEURONS, has_heavy_bulk
@@ -39,6 +40,7 @@ class WideStage:
         rates = Ball.around(np.full(form.unknowns, lowest[0]), highest[-1])
         self._reach = (recurrence.directions @ rates).bounds()
 
+    @one_blas_thread()
     @np.errstate(all="ignore")
     def step(self, boxes: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Boxes that hold every solution in these: each is dropped, handed on or bisected."""
@@ -61,24 +63,25 @@ class WideStage:
         return self._stiffness * ((leading[..., 1] - leading[..., 0]) / 2) ** 2
 
 
+@np.errstate(all="ignore")
 def wide_stage(form: Form) -> WideStage | None:
     """The stage, for the forms where it applies and pays."""
     if form.unknowns < FEWEST_NEURONS or (recurrence := find_recurrence(form)) is None:
         return None
     weights, directions, span = recurrence.weights.mid, recurrence.directions.mid, recurrence.span
-    with np.errstate(all="ignore"):
-        # No slope is above 1, so most networks are turned down without loading a kernel.
-        if span.hi - span.lo > _WIDEST_SPAN or not has_heavy_bulk(weights, directions):
-            return None
-        graph = enclose_graph(recurrence.sigma, span)
-        steepest = graph.slope.magnitude().max()
-        if not has_heavy_bulk(steepest * weights, directions):
-            return None
+    # No slope is above 1, so most networks are turned down without loading a kernel.
+    if span.hi - span.lo > _WIDEST_SPAN or not has_heavy_bulk(weights, directions):
+        return None
+    graph = enclose_graph(recurrence.sigma, span)
+    steepest = graph.slope.magnitude().max()
+    if not has_heavy_bulk(steepest * weights, directions):
+        return None
+    with one_blas_thread():
         energy = bound_energy(recurrence)
         if energy is None or steepest * energy.bulk >= 1:
             return None
         gain = steepest * np.linalg.norm(weights, 2)
-        return WideStage(form, recurrence, graph, energy, gain) if gain <= _MOST_GAIN else None
+    return WideStage(form, recurrence, graph, energy, gain) if gain <= _MOST_GAIN else None
 
 
 def _bisected(boxes: np.ndarray, nodes: np.ndarray) -> np.ndarray:
