@@ -34,7 +34,8 @@ from rootfence.system.form import Form
 from rootfence.system.kinds import Kind
 
 _MOST_ROUNDS = 100
-_SWEEPS = 10
+_SPARSE_SWEEPS = 10
+_DENSE_SWEEPS = 2  # a sweep then costs about as much as the linear enclosure
 _SLICES = 4
 _MOST_SHAVED = 8
 # Shares of the box that a step leaves.
@@ -63,6 +64,7 @@ class Tools(NamedTuple):
     blame: Blame
     pace: Pace
     round_cost: float  # of relaxing and eliminating
+    sweeps: int  # of hull consistency
     uses_cuts: bool
     candidates: np.ndarray  # the nodes that may be narrowed or split, the unknowns first
     widths: np.ndarray  # theirs, when progress was last measured
@@ -87,6 +89,7 @@ def new_tools(form: Form) -> Tools:
         new_blame(forms),
         new_pace(),
         float(_TERM_COST * len(form.operand) + _ATOM_COST * atoms + _VECTOR_COST * vectors),
+        _DENSE_SWEEPS if len(form.operand) > rows**2 >= 25 else _SPARSE_SWEEPS,
         not (len(form.leading) and form.unknowns >= _CUTS_BELOW),
         candidates,
         np.zeros(len(candidates)),
@@ -112,7 +115,7 @@ def _share_left(work: Workspace, tools: Tools) -> float:
 def _account(work: Workspace, tools: Tools, tool: Tool, feasible: bool, cost: float) -> float:
     """Pass on what a tool changed, and book its run. Returns the share left, or 0 if none is."""
     agenda = work.agenda
-    feasible = feasible and propagate(work.form, agenda, work.ranges, _SWEEPS)
+    feasible = feasible and propagate(work.form, agenda, work.ranges, tools.sweeps)
     left = max(_share_left(work, tools), 1e-9) if feasible else 0.0
     bits = min(-math.log2(left), _MOST_BITS)
     book(tools.pace, tool, bits, cost + _TERM_COST * agenda.visits[0])
@@ -198,10 +201,10 @@ def _round(work: Workspace, tools: Tools) -> float:
 def _prune(work: Workspace, tools: Tools) -> Pruned:
     form, ranges = work.form, work.ranges
     _share_left(work, tools)
-    feasible = contract_hull(form, work.agenda, ranges, _SWEEPS)
+    feasible = contract_hull(form, work.agenda, ranges, tools.sweeps)
     if feasible and is_unbounded(work):
         feasible = contract_componentwise(form, ranges, tools.calculus)
-        feasible = feasible and contract_hull(form, work.agenda, ranges, _SWEEPS)
+        feasible = feasible and contract_hull(form, work.agenda, ranges, tools.sweeps)
     left = _account(work, tools, Tool.BASIC, feasible, 0.0)
     for _ in range(_MOST_ROUNDS):
         left = _round(work, tools) if left > 0.0 else 0.0
