@@ -13,6 +13,7 @@ from rootfence.errors import InputError
 from rootfence.formats.output import check_output
 from rootfence.results.result import Result
 from rootfence.results.sweep import Sweep
+from rootfence.search.blas import one_blas_thread
 from rootfence.search.progress import Progress
 from rootfence_workers.limits import remembering_signals
 from rootfence_workers.staffing import Workers
@@ -71,7 +72,7 @@ def with_checkpoints(
         checks.seconds("the time between checkpoints", checkpoint_every),
         stop,
     )
-    with remembering_signals():
+    with remembering_signals(), one_blas_thread():
         result = work(running)
     if own is not None:
         try:
