@@ -133,7 +133,7 @@ def test_arrays_of_constants():
         ("x = 10^100000", 7, "4096 bits"),
         ("x = 1e999999999", 5, "4096 bits"),
         ("for i=1:1000000000; x = i; end", 5, "at most 500,000 times"),
-        ("x = sum(i=1:9999, sum(j=1:9999, y))", 23, "at most 500,000 times"),
+        ("x = sum(i=1:9999, sum(j=i:9999, y))", 23, "at most 500,000 times"),
         pytest.param("x = " + "(" * 3000, 2005, "nested more than 2,000 deep", id="brackets"),
     ],
 )
@@ -226,3 +226,20 @@ def test_a_mangled_file_gives_a_system_or_one_clear_line():
 def test_the_outside_cases_are_read(shared):
     paths = sorted((shared / "cases" / "systems").rglob("*.bch"))
     assert paths and all(read_minibex(path).lift().form.equations.size for path in paths)
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        "f39(x) = 0;",
+        "for i=1:400000; x*x + i*x + sin(x) = i; end",
+        "for i=1:n; x = sum(j=1:n, x*j + sin(x*i)); end",
+    ],
+)
+def test_a_vast_expansion_is_refused_before_it_is_made(constraint, monkeypatch):
+    functions = "function f0(a) return a*a; end\n" + "".join(
+        f"function f{i}(a) return f{i - 1}(a) + f{i - 1}(a + 1); end\n" for i in range(1, 40)
+    )
+    monkeypatch.setattr("rootfence.formats.minibex.evaluator.combine", pytest.fail)
+    with pytest.raises(InputError, match="expands to more than"):
+        parse_minibex(f"Constants n=700; {functions} Variables x; Constraints {constraint} end")

@@ -7,13 +7,14 @@ depth of a tree is not bound by Python's recursion limit.
 import functools
 import math
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from lark import Token, Tree
 
 from rootfence.errors import InputError
 from rootfence.formats.minibex import values
+from rootfence.formats.minibex.forecast import Function, is_rule, least_work
 from rootfence.formats.minibex.syntax import MAX_NESTING
 from rootfence.formats.minibex.values import Span, Value
 from rootfence.system.arrays import elementwise
@@ -32,13 +33,6 @@ _OPERATIONS = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
 _UNARY = {"ln" if name == "log" else name: name for name in FUNCTIONS}
 _UNSUPPORTED = ("floor", "ceil", "chi", "diff", "inf", "mid", "sup", "saw")
 _PREDEFINED = {"pi": pi, "oo": math.inf}
-
-
-class Function(NamedTuple):
-    parameters: list[tuple[Token, tuple[int, ...]]]
-    assignments: list[tuple[Token, Any]]
-    result: Any
-    scope: dict[str, Any]
 
 
 class Evaluator:
@@ -73,9 +67,9 @@ class Evaluator:
                     if not stack:
                         return value
 
-    def spend(self, work: int) -> None:
+    def spend(self, work: int, ahead: int = 0) -> None:
         self._work += work
-        if self._work > MAX_NODES:
+        if self._work + ahead > MAX_NODES:
             raise InputError(f"the file expands to more than {MAX_NODES:,} operations")
 
     def declare(self, name: Token, value: Any) -> None:
@@ -84,7 +78,7 @@ class Evaluator:
             raise InputError(f"{name.value!r} is already declared")
         self.scope[name.value] = value
 
-    def passes(self, counter: tuple[Token, range]) -> Iterator[None]:
+    def passes(self, counter: tuple[Token, range], body: Any) -> Iterator[None]:
         """Give the counter of a loop or a sum each of its values in turn."""
         name, numbers = counter
         self.declare(name, None)
@@ -92,6 +86,8 @@ class Evaluator:
         self._iterations *= len(numbers)
         if self._iterations > MAX_ITERATIONS:
             raise InputError(f"loops and sums may run at most {MAX_ITERATIONS:,} times, as nested")
+        if outer == 1:
+            self.spend(0, len(numbers) * least_work([body], self.scope))
         for number in numbers:
             self.scope[name.value] = Number(number)
             yield
@@ -131,7 +127,7 @@ class Evaluator:
     def _product(self, first: Any, *rest: Any) -> Rule:
         chain = (None, first, *rest)
         for before, factor, after in zip(chain[::2], chain[1::2], chain[2::2], strict=False):
-            if (before == "/" and _is(factor, "signed")) or _has_signed_exponent(factor):
+            if (before == "/" and is_rule(factor, "signed")) or _has_signed_exponent(factor):
                 self.place = after
                 raise InputError(
                     "IBEX would take what follows into the signed divisor or exponent before it; "
@@ -146,7 +142,7 @@ class Evaluator:
         return value if sign == "+" else values.negative(value)
 
     def _power(self, base: Any, caret: Token, exponent: Any) -> Rule:
-        if _is(exponent, "power"):
+        if is_rule(exponent, "power"):
             self.place = exponent.children[1]
             raise InputError("IBEX reads a^b^c as (a^b)^c; write that, or a^(b^c)")
         return self._binary("pow", caret, (yield base), (yield exponent))
@@ -173,7 +169,7 @@ class Evaluator:
     def _each(self, trees: tuple[Any, ...]) -> Rule:
         found = []
         for tree in trees:
-            if _is(tree, "counter") or _is(tree, "span"):
+            if is_rule(tree, "counter") or is_rule(tree, "span"):
                 raise InputError("a range a:b can only be an index, or the start of sum(i=a:b, e)")
             found.append(self._sized((yield tree)))
         return found
@@ -199,7 +195,7 @@ class Evaluator:
         value = yield target
         named = isinstance(target, Token) and target.type == "NAME"
         # 2(x + 1) and (x - 1)(1) look like products, and must not pass for indexing.
-        if not (named or _is(target, "element") or isinstance(value, np.ndarray)):
+        if not (named or is_rule(target, "element") or isinstance(value, np.ndarray)):
             raise InputError("a scalar cannot be indexed; a product needs a *")
         indices = []
         for tree in trees:
@@ -220,10 +216,10 @@ class Evaluator:
         return self._index(target, arguments, 1)
 
     def _series(self, name: Token, arguments: tuple[Any, ...]) -> Rule:
-        if len(arguments) != 2 or not _is(arguments[0], "counter"):
+        if len(arguments) != 2 or not is_rule(arguments[0], "counter"):
             raise InputError("a sum is written sum(i=a:b, e)")
         total = None
-        for _ in self.passes((yield arguments[0])):
+        for _ in self.passes((yield arguments[0]), arguments[1]):
             (term,) = yield from self._each(arguments[1:])
             total = term if total is None else self._binary("add", name, total, term)
         return Number(0) if total is None else total
@@ -254,7 +250,7 @@ class Evaluator:
             raise InputError(
                 f"{name} takes {len(function.parameters)} argument(s), not {len(arguments)}"
             )
-        self.spend(len(function.scope) // 64)
+        self.spend(len(function.scope) // 64, function.least_work)
         outer, self.scope = self.scope, dict(function.scope)
         for (parameter, shape), argument in zip(function.parameters, arguments, strict=True):
             if values.shape_of(argument) != shape:
@@ -270,11 +266,7 @@ class Evaluator:
         return result
 
 
-def _is(tree: Any, rule: str) -> bool:
-    return isinstance(tree, Tree) and tree.data == rule
-
-
 def _has_signed_exponent(factor: Any) -> bool:
-    while _is(factor, "signed"):
+    while is_rule(factor, "signed"):
         factor = factor.children[1]
-    return _is(factor, "power") and _is(factor.children[2], "signed")
+    return is_rule(factor, "power") and is_rule(factor.children[2], "signed")

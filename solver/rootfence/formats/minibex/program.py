@@ -9,7 +9,8 @@ from lark import Token, Tree
 
 from rootfence.errors import InputError
 from rootfence.formats.minibex import values
-from rootfence.formats.minibex.evaluator import Evaluator, Function, Rule
+from rootfence.formats.minibex.evaluator import Evaluator, Rule
+from rootfence.formats.minibex.forecast import Function, least_work
 from rootfence.formats.minibex.syntax import located
 from rootfence.formats.minibex.values import Value
 from rootfence.system.expression import (
@@ -114,7 +115,11 @@ class Program(Evaluator):
                 raise InputError(f"{parameter.value!r} is already declared")
             shapes[parameter] = yield dimensions
         self.spend(len(self._visible))
-        function = Function(list(shapes.items()), _pairs(assignments), result, dict(self._visible))
+        hidden = dict.fromkeys([*shapes, *assignments.children[::2]])
+        work = least_work([*assignments.children[1::2], result], self._visible | hidden)
+        function = Function(
+            list(shapes.items()), _pairs(assignments), result, dict(self._visible), work
+        )
         self.declare(name, function)
         self._visible[name.value] = function
 
@@ -134,7 +139,7 @@ class Program(Evaluator):
             del self.scope[name.value]
 
     def _loop(self, counter: Tree[Token], body: Tree[Token]) -> Rule:
-        for _ in self.passes((yield counter)):
+        for _ in self.passes((yield counter), body):
             yield body
 
     def _constraint(self, left: Any, relation: Tree[Any], right: Any) -> Rule:
