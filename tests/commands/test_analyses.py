@@ -51,3 +51,19 @@ def test_the_ghost_of_a_saddle_node_holds_no_fixed_point(run):
     assert done.out.endswith("2 regions: 1 with a fixed point, 1 proved to hold none.\n")
     assert [region.fixed_point for region in rf.load_result("slow.json").regions] == ["no", "yes"]
     assert run("resume slow.json").status == 2
+
+
+def test_an_audit_takes_named_columns_by_their_names(run, folder):
+    run("solve two.npz --bias 0.1,2 --workers 1 --out result.json")
+    run("resume result.json --out roots.csv")
+    points = rf.load_result("result.json").points
+    rows = "".join(f"{x2},checked,{x1}\n" for x1, x2 in points)
+    (folder / "swapped.csv").write_text(f"x2,note,x1\n{rows}")
+    for name in ("swapped.csv", "roots.csv"):
+        assert "3 near a root" in run(f"audit result.json {name}").out
+
+
+def test_a_fiber_is_drawn(run, folder):
+    run("solve two.npz --bias 0.1,0.2 --workers 1 --out result.json")
+    assert run("plot result.json --view fiber --out fiber.svg").status == 0
+    assert "A fiber through" in (folder / "fiber.svg").read_text()

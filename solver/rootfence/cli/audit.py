@@ -32,7 +32,8 @@ def command(result: Path, points: Path, tolerance: float, out: Path | None) -> i
     from rootfence.formats.matrix import read_matrix
     from rootfence.formats.result_files import load_result
 
-    audited = audit(load_result(result), read_matrix(points), tolerance=tolerance)
+    proved = load_result(result)
+    audited = audit(proved, read_matrix(points, columns=proved.variables), tolerance=tolerance)
     click.echo(str(audited))
     if out is not None:
         audited.save(out)

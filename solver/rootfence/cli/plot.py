@@ -40,20 +40,22 @@ def command(result: Path, out: Path | None, trajectories: tuple[Path, ...], **op
     if "variables" in options:
         options["variables"] = options["variables"].replace(",", " ").split()
     if trajectories:
-        options["trajectories"] = [_read_trajectories(path) for path in trajectories]
+        options["trajectories"] = [
+            _read_trajectories(path, answer.variables) for path in trajectories
+        ]
     figure = _draw(answer, options)
     with atomic_file(out) as file:
         figure.savefig(file, format=out.suffix[1:].lower(), dpi=150)
     click.echo(f"Wrote {out}")
 
 
-def _read_trajectories(path: Path) -> Any:
+def _read_trajectories(path: Path, variables: tuple[str, ...]) -> Any:
     from rootfence.formats.archives import read_npy
     from rootfence.formats.matrix import read_matrix
     from rootfence.formats.reading import MOST_BYTES, reading
 
     if path.suffix.lower() != ".npy":
-        return read_matrix(path)
+        return read_matrix(path, columns=variables)
     with reading(path, MOST_BYTES):
         paths = read_npy(path)
     return paths[:, None] if paths.ndim == 1 else paths

@@ -1,14 +1,21 @@
 """Tell a table's numbers from the titles, headers and row labels around them."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from rootfence.errors import InputError
 from rootfence.formats.cells import Row, is_label, is_number
 
 
-def unlabelled(rows: list[Row], square: bool) -> list[Row]:
-    """The rows of the matrix itself. `square` says that it is expected to be square."""
+def unlabelled(rows: list[Row], square: bool, columns: Sequence[str]) -> list[Row]:
+    """The rows of the matrix itself. `square` says that it is expected to be square.
+
+    If the header names each of `columns`, those are taken, in that order.
+    """
     header, body = _header_and_body(rows)
+    if columns and all(header.count(name) == 1 for name in columns):
+        places = [header.index(name) - len(header) for name in columns]
+        return [Row(line, [cells[place] for place in places]) for line, cells in body]
     first_column = [row.cells[0] for row in body]
     if _has_row_labels(header, first_column, len(body[0].cells)):
         body = _without_first_column(body)

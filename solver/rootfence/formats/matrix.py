@@ -1,5 +1,6 @@
 """Read one matrix or vector from a file."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,13 @@ MATRIX_SUFFIXES = (".npy", *TEXT_SUFFIXES)
 MOST_TEXT_BYTES = 128 * MEBIBYTE
 
 
-def read_matrix(path: str | PathLike[str], *, square: bool = False) -> np.ndarray:
+def read_matrix(
+    path: str | PathLike[str], *, square: bool = False, columns: Sequence[str] = ()
+) -> np.ndarray:
     """The float64 matrix in a file, without its titles and labels. A 1-D array is one row.
 
     `square` demands a square matrix, which also helps to tell numeric labels from values.
+    If a table's header names each of `columns`, those are taken, in that order.
     """
     path = Path(path)
     suffix = path.suffix.lower()
@@ -30,7 +34,7 @@ def read_matrix(path: str | PathLike[str], *, square: bool = False) -> np.ndarra
             found = read_npy(path)
         elif suffix in TEXT_SUFFIXES:
             text = path.read_text(encoding="utf-8-sig", errors="replace")
-            found = values(unlabelled(split_rows(text), square))
+            found = values(unlabelled(split_rows(text), square, columns))
         else:
             raise InputError(f"a matrix or vector is read from {', '.join(MATRIX_SUFFIXES)} files")
         matrix = checks.matrix("the matrix", np.atleast_2d(found))
