@@ -14,8 +14,8 @@ from rootfence.fibers.index import index_sum, index_work
 from rootfence.fibers.report import CrossCheckReport
 from rootfence.fibers.terrain import Step, Terrain, terrain_of
 from rootfence.fibers.verdict import NOT_EXAMINED, Comparison, Verdict, compare
-from rootfence.networks.model import counted
 from rootfence.networks.network import Network
+from rootfence.report.numbers import counted
 from rootfence.search.errands import Errand, Leg
 from rootfence.search.findings import Findings, Roots
 from rootfence.search.progress import Progress

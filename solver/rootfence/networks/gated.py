@@ -11,8 +11,9 @@ from rootfence.interval.matrices import Ball
 from rootfence.networks import checks
 from rootfence.networks.activations import logistic
 from rootfence.networks.layer import Bounds, Layer, Orbit
-from rootfence.networks.model import counted, numbered
+from rootfence.networks.model import numbered
 from rootfence.networks.wiring import MINUS_ONE, Signal, Term, applied, each, reach, rows
+from rootfence.report.numbers import counted
 from rootfence.system.builder import FormBuilder
 from rootfence.system.kinds import Kind
 

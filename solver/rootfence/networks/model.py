@@ -43,7 +43,3 @@ class Model(Problem, Protocol):
 
 def numbered(letter: str, count: int) -> tuple[str, ...]:
     return tuple(f"{letter}{index}" for index in range(1, count + 1))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -14,11 +14,12 @@ from rootfence.networks.activations import ACTIVATIONS, Activation, definition
 from rootfence.networks.dense import lower_dense
 from rootfence.networks.factored import Loop, lower_factored, network_loop
 from rootfence.networks.layer import Bounds, Layer, Orbit
-from rootfence.networks.model import counted, numbered
+from rootfence.networks.model import numbered
 from rootfence.networks.right_side import add_right_side, right_side_range
 from rootfence.networks.structure import SMALLEST_STRUCTURED, lift_structured
 from rootfence.networks.twins import Twins, find_twins
 from rootfence.networks.wiring import ONE, Signal, applied
+from rootfence.report.numbers import counted
 from rootfence.system.builder import FormBuilder
 from rootfence.system.form import Lifted
 
