@@ -110,3 +110,13 @@ def test_an_audit_compares_no_far_point_with_the_root_boxes(monkeypatch):
     audit = rf.audit(result, points)
     assert audit.refuted.all() and len(audit.missed) == 9
     assert audit.distance == pytest.approx(abs(points - result.points[-1]).max(axis=1))
+
+
+def test_one_fixed_point_is_enough_to_mark_a_slow_region(monkeypatch):
+    meeting, sizes = BoxList.meeting, []
+    monkeypatch.setattr(
+        BoxList, "meeting", lambda boxes, box: sizes.append(len(boxes)) or meeting(boxes, box)
+    )
+    slow = rf.slow_points(rf.Network(2 * np.eye(2)), delta=0.5, eps=0.1, workers=1)
+    assert [region.fixed_point for region in slow.regions] == ["yes"]
+    assert len(slow.fixed_points.roots) == 9 and sum(size > 1 for size in sizes) == 2

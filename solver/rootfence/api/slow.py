@@ -1,6 +1,7 @@
 """Slow points: inner and outer covers of the states where a network hardly moves."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,18 +64,28 @@ def slow_points(
         return _described(states, cover, fixed_points, limits)
 
 
+class _Parts(NamedTuple):
+    """The connected parts of the outer cover."""
+
+    boxes: BoxList
+    labels: np.ndarray
+    """The part of each box."""
+    members: list[np.ndarray]
+    hulls: BoxList
+
+
 def _described(states: SlowStates, cover: Cover, fixed: Result, limits: Limits) -> SlowPoints:
     inner, boundary = cover.inner, cover.boundary
     outer = joined_boxes(inner, boundary)
     labels = _components(outer)
     order = np.argsort(labels, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
-    slowest, speeds = _slowest_states(states, outer, members, fixed)
-    marks = _marks(outer, labels, fixed)
-    regions = tuple(
-        SlowRegion(outer.lower[rows].min(axis=0), outer.upper[rows].max(axis=0), mark, state, speed)
-        for rows, mark, state, speed in zip(members, marks, slowest, speeds.tolist(), strict=True)
-    )
+    lower, upper = np.empty((2, len(members), len(states.variables)))
+    for part, rows in enumerate(members):
+        lower[part], upper[part] = outer.lower[rows].min(axis=0), outer.upper[rows].max(axis=0)
+    parts = _Parts(outer, labels, members, BoxList(lower, upper))
+    slowest, speeds = _slowest_states(states, parts, fixed)
+    regions = tuple(map(SlowRegion, lower, upper, _marks(parts, fixed), slowest, speeds.tolist()))
     bare = np.setdiff1d(np.flatnonzero(speeds < states.delta), labels[: len(inner)])
     cubes, proved = _slow_cubes(states, slowest[bare])
     labels = np.insert(labels, len(inner), bare[proved])
@@ -101,30 +112,38 @@ def _components(boxes: BoxList) -> np.ndarray:
     return np.argsort(np.argsort(first))[np.searchsorted(names, groups)]
 
 
-def _marks(outer: BoxList, labels: np.ndarray, fixed: Result) -> list[Holding]:
+def _marks(parts: _Parts, fixed: Result) -> list[Holding]:
     """Every fixed point is slow, so it is in the outer cover. If a root's box meets only one part
     of that, the root is there. A part that meets no box of the result holds no fixed point."""
     shown = np.s_[:, : len(fixed.variables)]
-    seen = BoxList(outer.lower[shown], outer.upper[shown])
+    seen, hulls = (
+        BoxList(each.lower[shown], each.upper[shown]) for each in (parts.boxes, parts.hulls)
+    )
+    labels = parts.labels
     doubtful = joined_boxes(fixed.pieces, fixed.undecided, fixed.pending_boxes)
-    marks = np.full(labels.max(initial=-1) + 1, "no", "U7")
+    marks = np.full(len(hulls), "no", "U7")
     marks[labels[seen.meets(doubtful)]] = "unknown"
     for root in fixed.roots:
+        if (marks[hulls.meeting(root)] == "yes").all():
+            continue
         met = np.unique(labels[seen.meeting(root)])
         marks[met[marks[met] != "yes"]] = "yes" if len(met) == 1 else "unknown"
     return marks.tolist()
 
 
 def _slowest_states(
-    states: SlowStates, outer: BoxList, members: list[np.ndarray], fixed: Result
+    states: SlowStates, parts: _Parts, fixed: Result
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each part, the slowest centre of a box, or a fixed point in its place, and a proved
     bound on the speed there."""
-    model = states.model
+    model, outer, members = states.model, parts.boxes, parts.members
     tried = middle(*np.clip([outer.lower, outer.upper], -_FAR, _FAR))
     tried = np.clip(tried, outer.lower, outer.upper)
+    served = np.zeros(len(members), bool)
     for state in model.states_of(fixed.points):
-        tried[outer.meeting(Box(state, state))] = state
+        if not served[parts.hulls.meeting(point := Box(state, state))].all():
+            rows = outer.meeting(point)
+            tried[rows], served[parts.labels[rows]] = state, True
     speed = abs(model.update(tried) - tried).max(axis=1, initial=0.0)
     slowest = tried[[rows[np.argmin(speed[rows])] for rows in members]]
     return slowest, states.speed_bounds(slowest, slowest)
