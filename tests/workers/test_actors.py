@@ -162,7 +162,7 @@ def test_a_caller_who_has_started_ray_keeps_that_cluster(tmp_path, child_environ
 
 
 def test_the_callers_own_modules_do_not_reach_ray(tmp_path):
-    for name in ("solver", "workers", "ray", "grpc", "yaml"):
+    for name in ("solver", "workers", "ray", "grpc", "msgpack"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
     (tmp_path / "study.py").write_text(
         "import rootfence as rf\n"
