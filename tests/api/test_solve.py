@@ -159,3 +159,12 @@ def test_a_ctrl_c_that_a_library_swallows_still_stops_the_run(search, monkeypatc
         assert not search(bistable(), workers=1).interrupted
     finally:
         signal.signal(signal.SIGINT, usual)
+
+
+def test_endless_solutions_do_not_fill_the_memory(monkeypatch, caplog):
+    monkeypatch.setattr("rootfence_workers.supervisor._MOST_NEW_SOLUTIONS", 100)
+    system = rf.System([rf.sin(rf.variable("x")) - 0.5])
+    result = rf.solve(system, workers=1, time_limit=20, checkpoint=False)
+    assert "stopping after 100 roots" in caplog.text
+    assert result.status == "incomplete" and not result.interrupted
+    assert len(rf.resume(result, workers=1, time_limit=20).roots) > len(result.roots) > 100

@@ -11,7 +11,7 @@ from rootfence.compiled.machine import clock
 from rootfence.results.stats import WorkerStatistics
 from rootfence.search.boxes import SHARE
 from rootfence.search.errands import Agenda, Errands
-from rootfence.search.findings import Count, no_findings
+from rootfence.search.findings import Count, Findings, no_findings
 from rootfence.search.ledger import Hoard, Ledger, State
 from rootfence.search.progress import Progress
 from rootfence.search.settings import Settings
@@ -26,6 +26,8 @@ from rootfence_workers.worker import Searching, Worker
 _POLL_SECONDS = 0.05
 _REVIEW_SECONDS = 0.25
 _LAST_ANSWERS_SECONDS = 0.4
+_MOST_NEW_SOLUTIONS = 1_000_000
+"""Roots and pieces. A system may have no end of them, and they would fill the memory."""
 _CHORE_SPACING = 30
 """A chore, such as a checkpoint, is not repeated until this many times its cost has passed."""
 
@@ -49,6 +51,10 @@ class _Chore:
             self._due = started + max(self._interval, _CHORE_SPACING * cost)
 
 
+def _solutions(findings: Findings) -> int:
+    return len(findings.roots.lower) + len(findings.pieces.lower)
+
+
 class Supervisor:
     def __init__(
         self,
@@ -69,6 +75,8 @@ class Supervisor:
         self._reporting = reporting
         self._first_share = float(state.boxes[:, SHARE].sum())
         self._startup_seconds = 0.0
+        self._most_solutions = _solutions(state.findings) + _MOST_NEW_SOLUTIONS
+        self._full = False
 
     def run(
         self,
@@ -97,10 +105,11 @@ class Supervisor:
         limits, scheduler = self._limits, self._scheduler
         chores = [
             _Chore(self._settle, _REVIEW_SECONDS),
+            _Chore(self._weigh, _REVIEW_SECONDS),
             _Chore(self._review, _REVIEW_SECONDS),
             _Chore(self._checkpoint, self._reporting.checkpoint_seconds),
         ]
-        while not (limits.interrupted or scheduler.finished):
+        while not (limits.interrupted or scheduler.finished or self._full):
             scheduler.count_time()
             if limits.seconds_left() > 0:
                 scheduler.lend()
@@ -158,6 +167,15 @@ class Supervisor:
         if self._reporting.on_progress is not None or self._errands is not None:
             self._ledger.found.settle()
             self._errand_roots.settle()
+
+    def _weigh(self) -> None:
+        self._full = _solutions(self._ledger.found.findings()) > self._most_solutions
+        if self._full:
+            log.warning(
+                "stopping after %s roots and pieces, to bound the memory; "
+                "if they have no end, narrow the variables' domains",
+                f"{_MOST_NEW_SOLUTIONS:,}",
+            )
 
     def _review(self) -> None:
         if self._staffing.events.empty():  # or an answer may be waiting that was not late
