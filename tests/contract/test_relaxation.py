@@ -24,16 +24,17 @@ from exact_forms import (
 from planted_systems import ROUGH, SMOOTH, box_around, planted_system
 from rootfence.compiled.kernel import kernel
 from rootfence.compiled.reference import reference
-from rootfence.contract.affine import new_affine_forms
+from rootfence.contract.affine import form_range, new_affine_forms
 from rootfence.contract.eliminate import _combine_rows, _finish_rows, eliminate, new_solved
 from rootfence.contract.hull import new_agenda
-from rootfence.contract.linear import contract_linear
+from rootfence.contract.linear import contract_linear, solved_range
 from rootfence.contract.polytope import build_polytope, certified_minimum, new_polytope
 from rootfence.contract.relax import CUTS, _set_line_cut, new_relaxation, relax
 from rootfence.interval.arithmetic import Interval
 from rootfence.system.atoms.atom import Line
-from rootfence.system.evaluate import enclose
-from rootfence.system.kinds import Kind
+from rootfence.system.atoms.band import atom_band
+from rootfence.system.evaluate import arguments_of, atom_of, enclose, interval_at
+from rootfence.system.kinds import FIRST_UNARY, Kind
 
 INF = math.inf
 NEVER = np.array([INF])
@@ -50,6 +51,7 @@ class Stages(NamedTuple):
     lp: object
     agenda: object
     influence: np.ndarray
+    bands: np.ndarray  # the slope and the offsets that each function was relaxed to
 
 
 @kernel
@@ -60,6 +62,11 @@ def _run(stages, guessed, deadline):
     enclose(form, ranges)
     if not relax(form, forms, at.relaxation, ranges, True):
         return False
+    for node in range(len(ranges)):
+        if form.kind[node] >= FIRST_UNARY:
+            argument = interval_at(ranges, arguments_of(form, node)[0])
+            band = atom_band(atom_of(form, node), argument, True)
+            at.bands[node, 0], (at.bands[node, 1], at.bands[node, 2]) = band.slope, band.offset
     if guessed:
         _combine_rows(form, forms, solved, deadline)
         _finish_rows(form, forms, solved)
@@ -78,9 +85,9 @@ def new_stages(form):
     forms = new_affine_forms(form)
     solved, lp, ranges = new_solved(form, forms), new_polytope(form, forms), form.bounds.copy()
     solved.preference[: form.unknowns] = 1.0
-    influence = np.ones(forms.row.shape[1])
+    influence, bands = np.ones(forms.row.shape[1]), np.zeros((len(ranges), 3))
     return Stages(
-        form, ranges, forms, new_relaxation(forms), solved, lp, new_agenda(form), influence
+        form, ranges, forms, new_relaxation(forms), solved, lp, new_agenda(form), influence, bands
     )
 
 
@@ -156,6 +163,27 @@ def test_forms_and_cuts_hold_the_true_values():
                         assert excess * rows[node, own] <= errors[node]
                         cuts_checked += 1
     assert cuts_checked > 200
+
+
+def test_a_range_covers_its_norm_and_error():
+    stages, rng = new_stages(samples()[1][0].form), np.random.default_rng(0)
+    for norm, error in rng.random((30, 2)):
+        for table, range_of in [(stages.forms, form_range), (stages.solved, solved_range)]:
+            table.norm[0], table.error[0] = norm, error
+            assert range_of(table, 0).hi >= Fraction(norm) + Fraction(error)
+
+
+def test_a_function_covers_the_worst_case_of_its_band():
+    for stages, _ in samples():
+        form, forms = stages.form, stages.forms
+        rows, errors = lines(forms), exact(forms.error)
+        for node in np.flatnonzero((form.kind >= FIRST_UNARY) & (forms.column >= 0)):
+            (slope, *offsets), source = exact(stages.bands[node]), form.operand[form.start[node]]
+            centre, *row = slope * rows[source] - rows[node]
+            room = (
+                errors[node] - abs(slope) * errors[source] + 2 * rows[node, 1 + forms.column[node]]
+            )
+            assert max(abs(centre + offset) for offset in offsets) + sum(map(abs, row)) <= room
 
 
 def test_a_cut_from_a_line_is_no_tighter_than_the_exact_one():

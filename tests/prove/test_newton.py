@@ -12,20 +12,24 @@ from exact_forms import exact, holds, node_values, point_within, random_form, tr
 from planted_systems import ROUGH, SMOOTH, box_around, planted_system
 from rootfence.compiled.kernel import kernel
 from rootfence.compiled.reference import reference
-from rootfence.prove.newton import SOLVED, newton_step
+from rootfence.prove.newton import SOLVED, newton_step, worst_rows
 from rootfence.prove.pieces import prove_piece
-from rootfence.prove.roots import Verdict, new_proof, prove_root
+from rootfence.prove.radii import cover
+from rootfence.prove.roots import Verdict, isolate, new_proof, prove_root
 from rootfence.system.builder import FormBuilder
 from rootfence.system.kinds import Kind
 
 NEVER = np.array([math.inf])
-STEP, PRECISE_STEP, PROVE = range(3)
+STEP, PRECISE_STEP, ISOLATE, PROVE = range(4)
 x, y = rf.variable("x"), rf.variable("y")
 
 
 @kernel
 def _run(task, whole_form, whole_proof, box, deadline):
     form, proof = reference(whole_form), reference(whole_proof)
+    if task == ISOLATE:
+        cover(proof.newton, box, 1e-9)
+        return isolate(form, proof, 2, deadline).value
     if task != PROVE:
         return newton_step(form, proof.newton, task == PRECISE_STEP, deadline)
     if len(form.equations) < form.unknowns:
@@ -113,6 +117,32 @@ def test_unknowns_of_vastly_different_sizes():
     root = np.array([3 * 2.0**-100, 7 * 2.0**30])
     verdict, found = prove(form, np.outer(root, [0.999, 1.001]))
     assert verdict == Verdict.ROOT and holds(found, root)
+
+
+def test_a_lopsided_box_about_a_root_with_zeros():
+    u = rf.vector("u", 9, 0, 1)
+    sums = [u[abs(np.arange(-8 + k, 9))] @ u[abs(np.arange(-8, 9 - k))] - u[k] for k in range(8)]
+    form, root = form_of(*sums, 2 * u.sum() - u[0] == 1), np.eye(9)[0]
+    verdict, found = prove(form, [(1 - 1e-15, 1)] + [(0, 1e-289), (0, 1e-15)] * 4)
+    assert verdict == Verdict.ROOT and holds(found, root)
+
+
+def test_uniqueness_is_claimed_only_inside_newtons_box():
+    form, rng = form_of(x**2 == 2), np.random.default_rng(0)
+    proof = new_proof(form)
+    for box in np.sort(1.3 + 0.2 * rng.random((30, 1, 2))):
+        assert _run(ISOLATE, form, proof, box, NEVER) == Verdict.ROOT
+        reach = abs(exact(proof.unique[0]) - Fraction(proof.newton.centre[0]))
+        assert (reach <= Fraction(proof.newton.radius[0])).all()
+
+
+def test_the_sizes_of_a_row_are_added_upward():
+    form, rng = form_of(x == 1), np.random.default_rng(0)
+    solved = new_proof(form).newton.solved
+    for parts in rng.random((30, 3)):
+        solved.centre[0], solved.norm[0], solved.error[0] = parts
+        spread, reach = worst_rows(form, solved)
+        assert spread >= exact(parts[1:]).sum() and reach >= exact(parts).sum()
 
 
 def test_a_spare_equation_does_not_lead_newton_away_from_the_solution():

@@ -5,13 +5,11 @@ import numpy as np
 from rootfence.compiled.kernel import kernel
 from rootfence.interval.arithmetic import hull, midpoint, radius_about
 from rootfence.prove.newton import IRREGULAR, SOLVED, newton_step, spread_of, worst_rows
+from rootfence.prove.radii import INFLATION, LEAST_RADIUS, cover
 from rootfence.prove.roots import (
-    INFLATION,
-    LEAST_RADIUS,
     Proof,
     Verdict,
     breaks_bounds,
-    cover,
     is_within,
     take_enclosure,
 )

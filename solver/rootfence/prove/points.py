@@ -8,6 +8,7 @@ from rootfence.compiled.reference import reference
 from rootfence.interval.arithmetic import ball, hull
 from rootfence.interval.rounding import check_environment
 from rootfence.prove.proved import Roots
+from rootfence.prove.radii import typical_size
 from rootfence.prove.roots import (
     Proof,
     Verdict,
@@ -15,7 +16,6 @@ from rootfence.prove.roots import (
     judge,
     new_proof,
     refine_from_centre,
-    typical_size,
 )
 from rootfence.system.evaluate import interval_at, set_interval
 from rootfence.system.form import Form

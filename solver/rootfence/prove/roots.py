@@ -19,7 +19,6 @@ from rootfence.interval.arithmetic import (
     is_empty,
     midpoint,
     point,
-    radius_about,
 )
 from rootfence.interval.rounding import add_down, add_up
 from rootfence.prove.newton import (
@@ -31,13 +30,19 @@ from rootfence.prove.newton import (
     spread_of,
     worst_rows,
 )
+from rootfence.prove.radii import (
+    CONVERGED,
+    LEAST_RADIUS,
+    cover,
+    cover_closely,
+    has_converged,
+    step_to_image,
+    typical_size,
+)
 from rootfence.system.evaluate import enclose, interval_at, set_interval
 from rootfence.system.form import Form
 
-LEAST_RADIUS = 1e-100
-INFLATION = 1.1
 _NEWTON_STEPS = 12
-_CONVERGED = 2.0**-42  # a relative radius at which curvature is lost in rounding
 
 
 class Verdict(IntEnum):
@@ -86,26 +91,6 @@ def is_within(inner: np.ndarray, outer: np.ndarray, count: int) -> bool:
 
 
 @kernel
-def _cover_closely(newton: Newton, box: np.ndarray, least: float) -> None:
-    """Centre on the box, with radii a little larger than its own, and at least `least` of |x|."""
-    for j in range(len(newton.centre)):
-        centre = newton.centre[j] = midpoint(interval_at(box, j))
-        radius = INFLATION * radius_about(interval_at(box, j), centre)
-        newton.radius[j] = radius + least * abs(centre) + LEAST_RADIUS
-
-
-@kernel
-def cover(newton: Newton, box: np.ndarray, least: float) -> None:
-    """As `_cover_closely`, and give each radius the share `least` of the widest one."""
-    _cover_closely(newton, box, least)
-    widest = 0.0
-    for radius in newton.radius:
-        widest = max(widest, radius)
-    for j in range(len(newton.centre)):
-        newton.radius[j] += least * min(widest, 1.0)
-
-
-@kernel
 def isolate(form: Form, proof: Proof, attempts: int, deadline: np.ndarray) -> Verdict:
     """Inflate Newton's box until it provably holds at most one solution, and make that `unique`.
 
@@ -144,36 +129,6 @@ def take_enclosure(form: Form, proof: Proof) -> None:
 
 
 @kernel
-def step_to_image(form: Form, newton: Newton, shrink: float) -> None:
-    """Move to the last step's Newton point, with radii `shrink` times its uncertainty."""
-    for j in range(form.unknowns):
-        row, radius = newton.solved.equation_of[j], newton.radius[j]
-        newton.centre[j] += radius * newton.solved.centre[row]
-        radius *= shrink * spread_of(newton.solved, row)
-        newton.radius[j] = max(radius, _CONVERGED * abs(newton.centre[j]), LEAST_RADIUS)
-
-
-@kernel
-def typical_size(newton: Newton) -> float:
-    """The centre's largest magnitude, up to 1: the scale for an unknown that is nearly zero."""
-    size = 0.0
-    for centre in newton.centre:
-        size = max(size, min(abs(centre), 1.0))
-    return size
-
-
-@kernel
-def _has_converged(newton: Newton) -> bool:
-    """Whether each radius is too small for curvature to matter, or is held up by rounding."""
-    size = typical_size(newton)
-    for j in range(len(newton.centre)):
-        small = newton.radius[j] <= 1e-9 * (abs(newton.centre[j]) + size) + LEAST_RADIUS
-        if not small and spread_of(newton.solved, newton.solved.equation_of[j]) < 0.05:
-            return False
-    return True
-
-
-@kernel
 def refine(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
     """Iterate on tiny boxes until one maps into itself; `found` then encloses K's fixed point."""
     newton, enclosed = proof.newton, False
@@ -183,7 +138,7 @@ def refine(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
         if worst_rows(form, newton.solved)[1] < 1.0:
             take_enclosure(form, proof)
             enclosed = True
-            if _has_converged(newton):
+            if has_converged(newton):
                 break
         step_to_image(form, newton, 4.0)
     return enclosed
@@ -285,7 +240,7 @@ def prove_root(
     cover(newton, box, 1e-9)
     verdict = isolate(form, proof, 6 if last_chance else 2, deadline)
     if verdict != Verdict.ROOT and last_chance:
-        _cover_closely(newton, box, 1e-14)  # the unknowns may differ vastly in scale
+        cover_closely(newton, box, 1e-14)  # the unknowns may differ vastly in scale
         verdict = isolate(form, proof, 6, deadline)
     if verdict != Verdict.ROOT:
         return verdict
@@ -320,7 +275,9 @@ def _unite(form: Form, proof: Proof, box: np.ndarray, deadline: np.ndarray) -> V
 @kernel
 def isolate_trial(form: Form, proof: Proof, deadline: np.ndarray) -> bool:
     """Whether the box `trial` holds at most one solution; `unique` then covers it."""
-    cover(proof.newton, proof.trial, _CONVERGED)
-    return isolate(form, proof, 4, deadline) == Verdict.ROOT and is_within(
-        proof.trial, proof.unique, form.unknowns
-    )
+    cover(proof.newton, proof.trial, CONVERGED)
+    if isolate(form, proof, 4, deadline) != Verdict.ROOT:
+        cover_closely(proof.newton, proof.trial, CONVERGED)
+        if isolate(form, proof, 4, deadline) != Verdict.ROOT:
+            return False
+    return is_within(proof.trial, proof.unique, form.unknowns)

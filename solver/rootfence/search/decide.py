@@ -99,7 +99,8 @@ def is_closed(verdict: Verdict) -> bool:
 
 @kernel
 def is_by_regular_root(work: Workspace) -> bool:
-    """Whether Newton's method finds a regular root within the box's own width of it."""
+    """Whether Newton's method finds a regular root within the box's own width of it, and
+    encloses that so much more narrowly that splitting may yet single it out."""
     form, proof = work.form, work.proof
     if len(form.equations) != form.unknowns:
         return False
@@ -107,11 +108,13 @@ def is_by_regular_root(work: Workspace) -> bool:
         proof.newton.centre[j] = midpoint(interval_at(work.ranges, j))
     if not refine_from_centre(form, proof, work.deadline):
         return False
+    widest_found = 0.0
     for j in range(form.unknowns):
         lo, hi = interval_at(work.ranges, j)
         if proof.found[j, 1] < lo - (hi - lo) or proof.found[j, 0] > hi + (hi - lo):
             return False
-    return True
+        widest_found = max(widest_found, proof.found[j, 1] - proof.found[j, 0])
+    return widest_unknown(work) > 100.0 * widest_found
 
 
 @kernel

@@ -23,7 +23,8 @@ from rootfence.contract.shave import Slices, new_slices, shave
 from rootfence.interval.arithmetic import midpoint
 from rootfence.interval.rounding import INF
 from rootfence.prove.newton import SOLVED, newton_step, worst_rows
-from rootfence.prove.roots import breaks_bounds, cover
+from rootfence.prove.radii import cover
+from rootfence.prove.roots import breaks_bounds
 from rootfence.search.decide import can_split, is_closed, try_to_close
 from rootfence.search.findings import Count
 from rootfence.search.loop import Pruned, Stack, branch_and_prune
