@@ -33,7 +33,8 @@ TESTS = {
     "prove/roots.py": "prove/test_newton.py",
     "search/tails.py": "search/test_tails.py::test_boxes_come_back_from_infinity_rounded_outward",
 }
-STEERING = {"relax._relax_atom"}  # its estimate of rounding only decides when to stop splitting
+# No bound rests on these: one estimates when to stop splitting, the other picks a scale.
+STEERING = {"relax._relax_atom", "polytope.build_polytope"}
 # Each way of rounding outward, and what is left without it.
 REMOVALS = {
     r"\bnext_(up|down)\(": "(",

@@ -28,7 +28,7 @@ from rootfence.contract.affine import form_range, new_affine_forms
 from rootfence.contract.eliminate import _combine_rows, _finish_rows, eliminate, new_solved
 from rootfence.contract.hull import new_agenda
 from rootfence.contract.linear import contract_linear, solved_range
-from rootfence.contract.polytope import build_polytope, certified_minimum, new_polytope
+from rootfence.contract.polytope import _gather_row, build_polytope, certified_minimum, new_polytope
 from rootfence.contract.relax import CUTS, _set_line_cut, new_relaxation, relax
 from rootfence.interval.arithmetic import Interval
 from rootfence.system.atoms.atom import Line
@@ -240,6 +240,13 @@ def test_polytope_rows_cover_the_exact_substitution():
                 continue
             line[kept] -= rows[variable]
             assert abs(line).sum() + error <= Fraction(lp.error[variable])
+
+
+def test_what_a_row_leaves_out_is_added_upward():
+    lp, rng = new_stages(samples()[1][0].form).lp, np.random.default_rng(0)
+    lp.dropped[:] = 1.0
+    for rows in rng.normal(size=(30, 1, len(lp.dropped))):
+        assert _gather_row(lp, 0, rows, 0, 0) >= abs(exact(rows)).sum()
 
 
 def test_cuts_in_single_precision_are_no_tighter():

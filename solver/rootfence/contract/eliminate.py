@@ -140,9 +140,9 @@ def _combine_rows(form: Form, forms: AffineForms, solved: Solved, deadline: np.n
         for i in range(0, rows, _ROWS_AT_ONCE):
             sum0 = sum1 = sum2 = sum3 = spread(0.0)
             for entry in range(count):
-                k, at = np.uint64(active[entry]), np.uint64(i)
-                entries = load(source, (equations[k], column))
-                factors = multiplier[k]
+                used, at = np.uint64(active[entry]), np.uint64(i)
+                entries = load(source, (equations[used], column))
+                factors = multiplier[used]
                 sum0 = multiply_add(entries, factors[at], sum0)
                 sum1 = multiply_add(entries, factors[at + np.uint64(1)], sum1)
                 sum2 = multiply_add(entries, factors[at + np.uint64(2)], sum2)

@@ -176,7 +176,7 @@ def _project_affine(form: Form, agenda: Agenda, ranges: np.ndarray, node: int) -
         lo, hi = lo + terms[k, 0], hi + terms[k, 1]
         if count > 1 and allowed.lo <= terms[k, 0] and allowed.hi >= terms[k, 1]:
             continue
-        target, factor = index_at(operand, term), coefficient[term]
+        target, factor = index_at(operand, first + ahead), coefficient[term]
         if count > 1 and slack[term] < _THIN * abs(factor) and 1 / _HUGE < abs(factor) < _HUGE:
             found = _times(1.0 / factor, allowed, roundoff)
         else:

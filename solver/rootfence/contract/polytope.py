@@ -29,7 +29,7 @@ from rootfence.contract.eliminate import Solved
 from rootfence.contract.relax import CUTS, Relaxation, cut_sign
 from rootfence.interval.arithmetic import Interval, div, intersect, point, sub
 from rootfence.interval.rounding import INF, UNDERFLOW, grown, sum_roundoff
-from rootfence.system.evaluate import interval_at
+from rootfence.system.evaluate import index_at, interval_at
 from rootfence.system.form import Form
 from rootfence.system.kinds import Kind
 
@@ -56,7 +56,8 @@ class Polytope(NamedTuple):
     unknowns: int
     noises: int
     first_cut: int
-    count: np.ndarray  # of the variables and of the columns now in use
+    # Of the variables and of the columns now in use.
+    count: np.ndarray  # type: ignore[assignment]
     column_variable: np.ndarray
     row: np.ndarray
     centre: np.ndarray
@@ -309,8 +310,8 @@ def certified_minimum(
             size += weight * abs(cuts.limit[cut, noise])
             for variable, slope in (
                 (len(lp.node) + noise, cut_sign(cut)),
-                (np.int64(cuts.first[noise]), np.float64(cuts.first_slope[cut, noise])),
-                (np.int64(cuts.last[noise]), np.float64(cuts.last_slope[cut, noise])),
+                (index_at(cuts.first, noise), np.float64(cuts.first_slope[cut, noise])),
+                (index_at(cuts.last, noise), np.float64(cuts.last_slope[cut, noise])),
             ):
                 part, part_size = _add_variable(lp, variable, weight * slope)
                 least, size = least + part, size + part_size

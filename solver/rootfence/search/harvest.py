@@ -53,7 +53,7 @@ def take(harvest: Harvest) -> Findings:
     findings = Findings(
         Roots(*bounds[:, roots], *extra[:, roots]),
         Pieces(*bounds[:, pieces], extra[0, pieces] != 0),
-        Regions(*bounds[:, regions], label[regions]),
+        Regions(bounds[0, regions], bounds[1, regions], label[regions]),
         harvest.counts.copy(),
     )
     harvest.size[0] = harvest.counts[:] = 0
