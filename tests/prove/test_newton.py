@@ -8,11 +8,19 @@ import numpy as np
 import pytest
 
 import rootfence as rf
-from exact_forms import exact, holds, node_values, point_within, random_form, true_coefficients
+from exact_forms import (
+    exact,
+    holds,
+    nearest_floats,
+    node_values,
+    point_within,
+    random_form,
+    true_coefficients,
+)
 from planted_systems import ROUGH, SMOOTH, box_around, planted_system
 from rootfence.compiled.kernel import kernel
 from rootfence.compiled.reference import reference
-from rootfence.prove.newton import SOLVED, newton_step, worst_rows
+from rootfence.prove.newton import SOLVED, _mean_value_plane, newton_step, worst_rows
 from rootfence.prove.pieces import prove_piece
 from rootfence.prove.radii import cover
 from rootfence.prove.roots import Verdict, isolate, new_proof, prove_root
@@ -134,6 +142,18 @@ def test_uniqueness_is_claimed_only_inside_newtons_box():
         assert _run(ISOLATE, form, proof, box, NEVER) == Verdict.ROOT
         reach = abs(exact(proof.unique[0]) - Fraction(proof.newton.centre[0]))
         assert (reach <= Fraction(proof.newton.radius[0])).all()
+
+
+def test_the_noise_of_a_product_is_added_upward():
+    form, rng = form_of(x * y == 1), np.random.default_rng(0)
+    newton, (node,) = new_proof(form).newton, np.flatnonzero(form.kind == Kind.PRODUCT)
+    newton.forms.norm[:2] = 1e-30
+    for centre in rng.normal(size=(30, 2)):
+        newton.forms.centre[:2] = centre
+        newton.ranges[:2] = np.nextafter(centre[:, None], [-math.inf, math.inf])
+        plane = _mean_value_plane(form, newton.forms, newton.ranges, int(node))
+        product = exact(nearest_floats(exact(centre).prod()))
+        assert Fraction(plane.noise) > abs(product - Fraction(plane.centre)).max()
 
 
 def test_the_sizes_of_a_row_are_added_upward():

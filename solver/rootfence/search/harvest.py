@@ -52,7 +52,7 @@ def take(harvest: Harvest) -> Findings:
     (roots,), (pieces,), (regions,) = map(np.nonzero, (label == ROOT, label == PIECE, label >= 0))
     findings = Findings(
         Roots(*bounds[:, roots], *extra[:, roots]),
-        Pieces(*bounds[:, pieces], extra[0, pieces] != 0),
+        Pieces(bounds[0, pieces], bounds[1, pieces], extra[0, pieces] != 0),
         Regions(bounds[0, regions], bounds[1, regions], label[regions]),
         harvest.counts.copy(),
     )

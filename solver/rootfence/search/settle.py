@@ -32,7 +32,7 @@ def _is_same_root(a: Roots, b: Roots) -> np.ndarray:
 
     def within(inner: Roots, outer: Roots) -> np.ndarray:
         above = inner.lower[:, :count] >= outer.unique_lower
-        return (above & (inner.upper[:, :count] <= outer.unique_upper)).all(axis=1)
+        return np.logical_and.reduce(above & (inner.upper[:, :count] <= outer.unique_upper), axis=1)
 
     return within(a, b) | within(b, a)
 
