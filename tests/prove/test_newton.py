@@ -159,7 +159,7 @@ def test_the_noise_of_a_product_is_added_upward():
 def test_the_sizes_of_a_row_are_added_upward():
     form, rng = form_of(x == 1), np.random.default_rng(0)
     solved = new_proof(form).newton.solved
-    for parts in rng.random((30, 3)):
+    for parts in rng.random((300, 3)):
         solved.centre[0], solved.norm[0], solved.error[0] = parts
         spread, reach = worst_rows(form, solved)
         assert spread >= exact(parts[1:]).sum() and reach >= exact(parts).sum()
@@ -167,17 +167,13 @@ def test_the_sizes_of_a_row_are_added_upward():
 
 def test_a_spare_equation_does_not_lead_newton_away_from_the_solution():
     """The first equation is flat at the box's centre, so the second shows uniqueness. Off the
-    centre the first takes over, and leads to its own root 2^-10, which is no solution."""
-    builder, small = FormBuilder(1), 2.0**-10
-    square = builder.atoms(Kind.INTEGER_POWER, builder.unknowns, parameter=(2, 2))
-    builder.equate(builder.affine(square, np.array([[1.0]]), constant=(-(small**2),) * 2))
-    offset = small - small**2 / 8
-    terms = np.array([[1.0, 0.125]])
-    builder.equate(builder.affine([0, square[0]], terms, constant=(offset, offset)))
-    form = builder.finish(builder.unknowns)
-    for reach in np.linspace(0.01, 1.5, 50):
-        verdict, found = prove(form, [(-reach, reach)])
-        assert verdict < Verdict.EMPTY or (verdict != Verdict.EMPTY and holds(found, [-small]))
+    centre the first takes over, and leads to its own root -7/8. The solution is -1."""
+    builder = FormBuilder(1)
+    powers = builder.atoms(Kind.INTEGER_POWER, np.array([0, 0]), parameter=([2, 4], [2, 4]))
+    weights, constants = np.array([[0, -113 / 64, 1], [1, 1 / 8, 0]]), [49 / 64, 7 / 8]
+    builder.equate(builder.affine([0, *powers], weights, constant=(constants, constants)))
+    verdict, found = prove(builder.finish(builder.unknowns), [(-1.1, 1.1)])
+    assert verdict < Verdict.EMPTY or (verdict != Verdict.EMPTY and holds(found, [-1]))
 
 
 def test_a_root_must_be_shown_to_meet_the_domain():
