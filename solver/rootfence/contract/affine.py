@@ -2,7 +2,7 @@
 
 Node i is `centre[i] + row[i] . g`, to within `error[i]`, for one vector g of generators in [-1, 1].
 The first generators are the unknowns, scaled to the box. Then each atom has one for its distance
-from a linear function of its arguments: its noise. When atoms far outnumber the unknowns, their
+from a linear function of its arguments: its noise. When there are too many atoms for that, their
 noise goes into `error` instead. A node that has no such form has a zero row and an infinite error.
 """
 
@@ -30,7 +30,9 @@ from rootfence.system.kinds import Kind
 
 _MASK_BITS = 63
 _LARGEST_FORM = 1e290
+# Limits on atoms times nodes. Where atoms far outnumber the unknowns, generators gain less.
 _MOST_NOISE_ENTRIES = 2**27
+_MOST_NOISE_ENTRIES_IF_CROWDED = 2**23
 
 
 class AffineForms(NamedTuple):
@@ -44,11 +46,17 @@ class AffineForms(NamedTuple):
     column: np.ndarray  # of each atom's noise, or -1
 
 
+def is_crowded(atoms: int, unknowns: int) -> bool:
+    """Whether atoms far outnumber the unknowns, as in a low-rank network."""
+    return atoms > 100 + 12 * unknowns
+
+
 def new_affine_forms(form: Form) -> AffineForms:
     nodes, is_atom = len(form.kind), form.kind > Kind.AFFINE
     atoms, first_noise = int(np.count_nonzero(is_atom)), padded(form.unknowns)
     column = np.full(nodes, -1)
-    if atoms <= 100 + 12 * form.unknowns and atoms * nodes <= _MOST_NOISE_ENTRIES:
+    crowded = is_crowded(atoms, form.unknowns)
+    if atoms * nodes <= (_MOST_NOISE_ENTRIES_IF_CROWDED if crowded else _MOST_NOISE_ENTRIES):
         column[is_atom] = np.arange(first_noise, first_noise + atoms)
     else:
         atoms = 0

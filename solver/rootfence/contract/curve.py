@@ -41,7 +41,7 @@ def _enclose_graph(sigma: Atom, knots: np.ndarray, tables: np.ndarray) -> None:
 
 def enclose_graph(sigma: Atom, span: Interval) -> Graph:
     """The knots cover the span, and are densest around zero, where activations bend."""
-    inner = np.sinh(np.linspace(*np.arcsinh(span), _KNOTS)[1:-1])
+    inner = np.sinh(np.linspace(np.arcsinh(span.lo), np.arcsinh(span.hi), _KNOTS)[1:-1])
     knots = np.sort(np.concatenate([span, inner]))
     tables = np.empty((4, _KNOTS, 2))
     _enclose_graph(sigma, knots, tables)

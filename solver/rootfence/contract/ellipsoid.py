@@ -91,7 +91,7 @@ class Ellipsoids:
             floors, error[box] = self._curve.floors(guess.p[box], q[box])
             least[box] = floors.min(axis=1)
         slack = (budget - Ball(least, error).sum()).bounds()[1]
-        for box in np.flatnonzero((slack >= 0) & (slack < np.inf)):
+        for box in np.flatnonzero((slack >= 0) & (slack < np.inf)).tolist():
             # No neuron's term can exceed its least value by more than the slack.
             floors, _ = self._curve.floors(guess.p[box], q[box])
             ceiling = np.nextafter(least[box] + slack[box], np.inf)

@@ -24,7 +24,7 @@ from rootfence.compiled.lanes import (
     store,
     total,
 )
-from rootfence.contract.affine import AffineForms
+from rootfence.contract.affine import AffineForms, is_crowded
 from rootfence.contract.eliminate import Solved
 from rootfence.contract.relax import CUTS, Relaxation, cut_sign
 from rootfence.interval.arithmetic import Interval, div, intersect, point, sub
@@ -83,7 +83,7 @@ def new_polytope(form: Form, forms: AffineForms) -> Polytope:
     nodes = np.flatnonzero(tracked)
     variables = padded(len(nodes) + len(atoms) + len(form.equations), SINGLES) + SINGLES
     columns = padded(form.unknowns + len(atoms), SINGLES)
-    if variables * columns > _MOST_ENTRIES:
+    if variables * columns > _MOST_ENTRIES or is_crowded(len(atoms), form.unknowns):
         nodes = atoms = first = last = nodes[:0]
         variables = columns = 0
     stride = padded(len(atoms), SINGLES)

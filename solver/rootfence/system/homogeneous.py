@@ -125,7 +125,7 @@ def homogeneous_form(form: Form) -> Form:
             )
         else:
             scaled.append(new.function(Kind(form.kind[node]), operands, *constant))
-    for node in np.flatnonzero(np.isfinite(form.bounds).any(axis=1)):
+    for node in np.flatnonzero(np.isfinite(form.bounds).any(axis=1)).tolist():
         new.bound(scaled[node], *form.bounds[node])
     new.builder.equate(np.array([scaled[node].node for node in form.equations], np.int64))
     new.builder.bound(form.unknowns, 0.0, np.inf)
