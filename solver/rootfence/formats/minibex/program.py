@@ -115,7 +115,7 @@ class Program(Evaluator):
                 raise InputError(f"{parameter.value!r} is already declared")
             shapes[parameter] = yield dimensions
         self.spend(len(self._visible))
-        hidden = dict.fromkeys([*shapes, *assignments.children[::2]])
+        hidden: dict[Any, Any] = dict.fromkeys([*shapes, *assignments.children[::2]])
         work = least_work([*assignments.children[1::2], result], self._visible | hidden)
         function = Function(
             list(shapes.items()), _pairs(assignments), result, dict(self._visible), work
