@@ -66,6 +66,8 @@ def test_every_kind_of_network_passes(name):
         ),
         pytest.param(rf.Network([[0.5, -0.5], [0, 0.5]], [1, 1], activation="relu"), id="kink"),
         pytest.param(rf.Network([[2.0]], 0.1, b_in=0.2, input=0.3), id="two biases"),
+        pytest.param(rf.System([rf.max(x + y, y + x) - 1, x - y / 3]), id="a kink that is none"),
+        pytest.param(rf.System([rf.min(x * x, x**2) - 2]), id="a square written twice"),
         pytest.param(rf.System([x**2 - 4]), id="on the domain's edge"),
         pytest.param(rf.System([x + y - 1, x - y, x <= 0.5]), id="on an inequality"),
         pytest.param(rf.System([x**2 + y**2 - 1, x - y**3, x > 0]), id="inequality"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rootfence.check.arithmetic import Arithmetic, Ball, vector
+from rootfence.check.arithmetic import Arithmetic, Ball, middles, vector
 from rootfence.check.equations import Equations
 
 
@@ -48,6 +48,7 @@ def _named(name: str, slope: Callable[[Ball, Ball], Ball]) -> tuple[Any, Any]:
 # The value from the arguments, and the partial derivatives from the arguments and the value.
 _RULES: dict[str, tuple[Callable[..., Ball], Callable[..., tuple[Ball, ...]]]] = {
     "same": (lambda a: a, lambda *_: (1,)),
+    "zero": (lambda a: 0 * a, lambda *_: (0,)),
     "neg": (operator.neg, lambda *_: (-1,)),
     "add": (operator.add, lambda *_: (1, 1)),
     "sub": (operator.sub, lambda *_: (1, -1)),
@@ -79,6 +80,11 @@ _RULES: dict[str, tuple[Callable[..., Ball], Callable[..., tuple[Ball, ...]]]] =
     "acosh": _named("acosh", lambda x, _: 1 / (x * x - 1).sqrt()),
     "atanh": _named("atanh", lambda x, _: 1 / (1 - x * x)),
 }
+
+
+def _applied(name: str, given: list[Ball]) -> Ball:
+    defined = given[0].is_finite() and given[-1].is_finite()
+    return _RULES[name][0](*given) if defined else given[0].nan()
 
 
 class SystemEquations(Equations):
@@ -127,9 +133,7 @@ class SystemEquations(Equations):
         constants, undefined = self._constants(), self.arithmetic.ball.nan()
         for name, *arguments in self._nodes:
             if name in _RULES:
-                given = [values[index] for index in arguments]
-                defined = given[0].is_finite() and given[-1].is_finite()
-                values.append(_RULES[name][0](*given) if defined else undefined)
+                values.append(_applied(name, [values[index] for index in arguments]))
             elif name == "variable":
                 values.append(constants.get(arguments[0], box[arguments[0]]))
             else:
@@ -142,18 +146,25 @@ class SystemEquations(Equations):
         return vector([values[node] for node in self._rows] + own)
 
     def jacobian(self, box: np.ndarray) -> np.ndarray:
-        values, constants, one = self._values(box), self._constants(), self.arithmetic.ball(1)
+        """Each node is also enclosed by the mean value theorem, so that what cancels in it does
+        not blur the slopes of later ones."""
+        point, constants, one = middles(box), self._constants(), self.arithmetic.ball(1)
+        values, offsets = self._values(point), box - point
         gradients: list[dict[int, Ball]] = []
-        for (name, *arguments), value in zip(self._nodes, values, strict=True):
+        for node, (name, *arguments) in enumerate(self._nodes):
             gradient = {}
             if name == "variable" and arguments[0] not in constants:
-                gradient = {arguments[0]: one}
+                gradient, values[node] = {arguments[0]: one}, box[arguments[0]]
             elif name in _RULES and (gradients[arguments[0]] or gradients[arguments[-1]]):
-                slopes = _RULES[name][1](*[values[index] for index in arguments], value)
-                for index, slope in zip(arguments, slopes, strict=True):
+                given = [values[index] for index in arguments]
+                value = _applied(name, given)
+                for index, slope in zip(arguments, _RULES[name][1](*given, value), strict=True):
                     factor = slope if value.is_finite() else one.nan()
                     for column, entry in gradients[index].items():
                         gradient[column] = gradient.get(column, 0) + factor * entry
+                centred = sum((entry * offsets[j] for j, entry in gradient.items()), values[node])
+                narrower = centred.is_finite() and centred.rad() < value.rad()
+                values[node] = centred if narrower else value
             gradients.append(gradient)
         rows = [gradients[node] for node in self._rows] + [{column: one} for column in constants]
         jacobian = np.full((len(rows), len(box)), 0 * one, object)
@@ -180,15 +191,21 @@ def _prepared(nodes: list[list[Any]], end: int) -> list[tuple[Any, ...]]:
     for name, *arguments in nodes:
         if name in _RULES:
             arguments = [first_copy[prepared[index]] for index in arguments]
+            arguments = sorted(arguments) if name in ("add", "mul", "min", "max") else arguments
         varies.append(name == "variable" or (name in _RULES and any(varies[i] for i in arguments)))
         if name == "number":
             arguments = [Fraction(arguments[0])]
         elif name == "interval":
             name, arguments = "same", [arguments[end]]
+        elif name == "pow" and prepared[arguments[1]] == ("number", 2):
+            name, arguments = "mul", arguments[:1] * 2
         elif name == "pow" and varies[arguments[1]]:
             name = "varying pow"
         elif name in ("min", "max") and arguments[0] == arguments[1]:
             name, arguments = "same", arguments[:1]  # no kink
+        elif name == "sub" and arguments[0] == arguments[1]:
+            name, arguments = "zero", arguments[:1]
         prepared.append((name, *arguments))
-        first_copy.setdefault(prepared[-1], len(prepared) - 1)
+        original = first_copy[prepared[arguments[0]]] if name == "same" else len(prepared) - 1
+        first_copy.setdefault(prepared[-1], original)
     return prepared

@@ -63,7 +63,9 @@ def judge_piece(
         with contextlib.suppress(NotRegularError):
             for _ in range(_PIECE_STEPS):
                 point = newton_step(equations, point)
-        return _judge(equations, point, lower, upper).verdict
+        verdict = _judge(equations, point, lower, upper).verdict
+    # That the guess is no solution says nothing of the rest of the piece.
+    return Verdict.NOT_ISOLATED if verdict == Verdict.EMPTY else verdict
 
 
 def _judge(equations: Equations, box: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Finding:
