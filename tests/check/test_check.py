@@ -1,3 +1,4 @@
+import itertools
 import json
 from dataclasses import replace
 from fractions import Fraction
@@ -8,8 +9,9 @@ import pytest
 
 import rootfence as rf
 from network_samples import MODELS
-from rootfence.check.arithmetic import ARB
+from rootfence.check.arithmetic import ARB, holds
 from rootfence.check.digits import refine
+from rootfence.check.inverses import SlopesInverse
 from rootfence.check.problems import instances
 from rootfence.check.results import check
 from rootfence.check.verdicts import Verdict, judge_root
@@ -65,6 +67,18 @@ def test_every_kind_of_network_passes(name):
             rf.Network([[0.5, -1], [0, 0.25]], [1, 1.5], activation="relu"), id="inactive"
         ),
         pytest.param(rf.Network([[0.5, -0.5], [0, 0.5]], [1, 1], activation="relu"), id="kink"),
+        pytest.param(
+            rf.Network([[-1, 2], [1.5, -1]], [2, -1.5], activation="relu", form="current"),
+            id="a kink that entries of the Jacobian share",
+        ),
+        pytest.param(
+            rf.Network([[-1, 2], [1.5, -1]], [2 / 3, -0.5], activation="relu"),
+            id="next to such a kink",
+        ),
+        pytest.param(
+            rf.System([rf.log(rf.variable("t", 1e-99, 1)) + 3 * y + 222, x + y - 1, x**2 - 0.1]),
+            id="one tiny coordinate",
+        ),
         pytest.param(rf.Network([[2.0]], 0.1, b_in=0.2, input=0.3), id="two biases"),
         pytest.param(rf.System([rf.max(x + y, y + x) - 1, x - y / 3]), id="a kink that is none"),
         pytest.param(rf.System([rf.min(x * x, x**2) - 2]), id="a square written twice"),
@@ -78,6 +92,19 @@ def test_every_kind_of_network_passes(name):
 )
 def test_hard_results_pass(problem):
     assert_passes(problem)
+
+
+@pytest.mark.parametrize("rate", [False, True])
+def test_an_inverse_by_slopes_encloses_every_inverse(rate):
+    rng = np.random.default_rng(0)
+    W, residual, least = rng.normal(size=(4, 4)), rng.normal(size=4), rng.random(4)
+    inverse = SlopesInverse(ARB.balls(W), ARB.box(least, least + 0.05), rate, ARB)
+    enclosure = inverse.solve(ARB.balls(residual))
+    for corner in itertools.product((0.001, 0.049), repeat=4):
+        S = np.diag(least + corner)
+        jacobian = np.eye(4) - (S @ W if rate else W @ S)
+        assert holds(enclosure, ARB.balls(np.linalg.solve(jacobian, residual)))
+        assert inverse.sign() == np.sign(np.linalg.det(jacobian))
 
 
 def assert_slopes_match_differences(problem, point):

@@ -1,7 +1,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
+from rootfence.api.solve import solve
 from rootfence.check.arithmetic import ARB
 from rootfence.check.problems import instances
 from rootfence.cli import main
@@ -11,6 +13,12 @@ from rootfence.soak import trial
 def test_a_short_soak_loses_no_root_and_proves_nothing_false(capsys):
     status = main(["soak", "--problems", "200", "--no-ray"])
     assert status == 0, capsys.readouterr().out
+
+
+@pytest.mark.parametrize("seed", [7903, 29648, 42415, 65374, 74555, 82991])
+def test_stiff_cycles_kinks_and_tiny_coordinates_are_confirmed(seed):
+    result = solve(trial.planted_problem(seed).problem, workers=1, time_limit=2, checkpoint=False)
+    assert len(result.roots) and not trial.judge(result, []).failures
 
 
 def test_exactly_planted_roots_are_roots():
@@ -28,8 +36,6 @@ def test_most_roots_that_rounding_moved_are_still_proved_to_exist():
 
 
 def test_a_solver_that_loses_roots_is_caught_with_its_seed(monkeypatch, capsys):
-    solve = trial.solve
-
     def forgetful(problem, **options):
         result = solve(problem, **options | {"time_limit": 1.0})
         return replace(result, roots=result.roots[np.arange(0)])

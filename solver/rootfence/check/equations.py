@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rootfence.check.arithmetic import Arithmetic, Ball
+from rootfence.check.arithmetic import Arithmetic, Ball, middles
 from rootfence.check.inverses import DenseInverse, Inverse
 
 
@@ -28,6 +28,10 @@ class Equations(ABC):
 
         An entry is not finite if the residual may be undefined or jump there.
         """
+
+    def guess(self, box: np.ndarray) -> np.ndarray:
+        """A point from which to seek the box's solution."""
+        return middles(box)
 
     def inverse(self, box: np.ndarray) -> Inverse:
         return DenseInverse(self.jacobian(box), self.arithmetic)

@@ -1,7 +1,7 @@
 """Proofs that every matrix in a set of Jacobians is regular, with enclosures of their inverses."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -49,19 +49,23 @@ class DenseInverse:
             raise NotRegularError
         self._jacobian = jacobian
         with np.errstate(all="ignore"):
-            self._guess = arithmetic.matrix(arithmetic.guess_inverse(jacobian))
+            guess = arithmetic.guess_inverse(jacobian)
+            self._guess = arithmetic.matrix(guess)
             defect = self._guess @ jacobian
             defect.flat[:: len(defect) + 1] -= 1
             defect = each(arithmetic.ball.abs_upper, defect)
-            self._weights: Any = 1
-            self._leak = defect.sum(axis=1)
-            self.contraction = _largest(self._leak)
+            # Weights follow the unknowns' units, or the error of a large one swamps a tiny one.
+            units = np.nan_to_num(abs(guess.astype(float)).sum(axis=1)).clip(1e-150, 1e150)
+            self._weigh(defect, arithmetic.balls(units))
             if not self.contraction < 0.01:
-                self._weights = arithmetic.balls(_guessed_weights(defect.astype(float)))
-                self._leak = arithmetic.matrix(defect) @ self._weights
-                self.contraction = _largest(self._leak / self._weights)
+                factors = _guessed_weights(defect.astype(float) * units / units[:, None])
+                self._weigh(defect, arithmetic.balls(factors * units))
         if not self.contraction < 1:
             raise NotRegularError
+
+    def _weigh(self, defect: np.ndarray, weights: np.ndarray) -> None:
+        self._weights, self._leak = weights, defect @ weights
+        self.contraction = _largest(self._leak / weights)
 
     def solve(self, residual: np.ndarray) -> np.ndarray:
         return _with_leak(self._guess @ residual, self._leak, self._weights, self.contraction)
@@ -78,6 +82,32 @@ def _guessed_weights(defect: np.ndarray) -> np.ndarray:
     except np.linalg.LinAlgError:
         raise NotRegularError from None
     return np.fmax(weights, 1.0)
+
+
+class SlopesInverse:
+    """The inverses of I - W S, or with `rate` of I - S W, for diagonal matrices S of slopes.
+
+    W is multiplied by the guessed inverse before S comes in, so that each slope varies as one
+    number and not entry by entry. That is far sharper at a kink and when W is stiff.
+    """
+
+    def __init__(
+        self, W: np.ndarray, slopes: np.ndarray, rate: bool, arithmetic: Arithmetic
+    ) -> None:
+        self._W, self._slopes, self._rate = arithmetic.matrix(W), slopes, rate
+        self._middle = np.eye(len(W)) - W * middles(slopes)
+        guess = arithmetic.guess_inverse(self._middle)
+        self._guess = arithmetic.matrix(guess)
+        self._rest = DenseInverse(guess - (self._guess @ W) * slopes, arithmetic)
+        self.contraction = self._rest.contraction
+
+    def solve(self, residual: np.ndarray) -> np.ndarray:
+        if not self._rate:
+            return self._rest.solve(self._guess @ residual)
+        return residual + self._slopes * self._rest.solve(self._guess @ (self._W @ residual))
+
+    def sign(self) -> int:
+        return determinant_sign(self._middle)
 
 
 class Factors(NamedTuple):

@@ -126,9 +126,9 @@ class Plain(_Layer):
         super().__init__(record, arithmetic)
         self.curve, self._beta = _ACTIVATIONS[record["activation"]], record["beta"]
         self.leaky = bool((record["leak"] != 1).any())
-        self._rate = record["form"] == "rate"
-        self.floor = self.curve.floor if self._rate else -math.inf
-        self.ceiling = self.curve.ceiling if self._rate else math.inf
+        self.rate = record["form"] == "rate"
+        self.floor = self.curve.floor if self.rate else -math.inf
+        self.ceiling = self.curve.ceiling if self.rate else math.inf
         if self._weights is None:
             self._U, self._Vt = self._matrix("U"), arithmetic.matrix(record["V"].T)
 
@@ -146,7 +146,7 @@ class Plain(_Layer):
         return total + self._fed(below, rates.shape[1])
 
     def rest(self, hidden: np.ndarray, below: np.ndarray | None) -> np.ndarray:
-        if self._rate:
+        if self.rate:
             return self._sigma(self._currents(hidden, below))
         return self._currents(self._sigma(hidden), below)
 
@@ -165,20 +165,20 @@ class Plain(_Layer):
         """beta W, as a dense matrix."""
         return self._weighted(self._arithmetic.identity(self.size)) * self._beta
 
-    def slopes_at_solutions(self, state: np.ndarray, before: np.ndarray) -> np.ndarray:
-        """Encloses sigma' between any two solutions that go from `before` to `state`, if there is
-        no leak. In rate form the state itself is the activation's value, which says the most."""
-        currents = self._currents(before[:, None], None)[:, 0] if self._rate else state
+    def slopes(self, state: np.ndarray, before: np.ndarray, at_solutions: bool) -> np.ndarray:
+        """Encloses sigma' on a step from `before` to `state`, if there is no leak. At a solution
+        in rate form the state itself is the activation's value, which says the most."""
+        currents = self._currents(before[:, None], None)[:, 0] if self.rate else state
         arguments = currents * self._beta
         values = each(self.curve.over, arguments)
-        known = common(values, state) if self._rate else None
+        known = common(values, state) if self.rate and at_solutions else None
         return vector(list(map(self.curve.slope, arguments, values if known is None else known)))
 
     def low_rank_inverse(self, box: np.ndarray, factors: Factors) -> Inverse:
         ones = self._arithmetic.balls(np.ones(self.size))
-        arguments = self._currents(box[:, None], None) if self._rate else box
+        arguments = self._currents(box[:, None], None) if self.rate else box
         slopes = self._sigma(np.column_stack([arguments, ones]))[:, 1]
-        left, right = (slopes, ones) if self._rate else (ones, slopes)
+        left, right = (slopes, ones) if self.rate else (ones, slopes)
         return LowRankInverse(factors, left, right, self._arithmetic)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rootfence.check.arithmetic import Arithmetic, middles
 from rootfence.check.equations import Equations
-from rootfence.check.inverses import DenseInverse, Inverse, NotRegularError
+from rootfence.check.inverses import Inverse, NotRegularError, SlopesInverse
 from rootfence.check.layers import LAYERS, Plain
 
 NETWORK_TYPES = (*LAYERS, "stacked", "cycles")
@@ -54,6 +54,10 @@ class NetworkEquations(Equations):
             states.append(self._map(states[-1]))
         return np.concatenate(states)[:, 0]
 
+    def guess(self, box: np.ndarray) -> np.ndarray:
+        """The middles of a stiff cycle's later states are too far from one orbit."""
+        return middles(self.enter(middles(box[: len(self.floor)])))
+
     def residual(self, box: np.ndarray) -> np.ndarray:
         return box - self.image(box)
 
@@ -72,22 +76,25 @@ class NetworkEquations(Equations):
             except NotRegularError:
                 if layer.size > _LARGEST_DENSE:
                     raise
-        return super().inverse(box)
+        try:
+            return super().inverse(box)
+        except NotRegularError:
+            return self._inverse_by_slopes(box, at_solutions=False)
 
     def prove_at_most_one(self, box: np.ndarray) -> None:
-        """The arguments of sigma at two solutions differ by some t with t = W S t, for slopes S.
+        try:
+            self._inverse_by_slopes(box, at_solutions=True)
+        except NotRegularError:
+            super().inverse(box)
 
-        Multiplying W by the guessed inverse before S comes in is far sharper when W is stiff.
-        """
+    def _inverse_by_slopes(self, box: np.ndarray, at_solutions: bool) -> Inverse:
         if not (layer := self._plain) or (self._period and layer.leaky):
-            return super().prove_at_most_one(box)
-        states, matrix = box.reshape(-1, layer.size), self.arithmetic.matrix
+            raise NotRegularError
+        states = box.reshape(-1, layer.size)
         steps = zip(states, np.roll(states, 1, axis=0), strict=True)
-        slopes = np.concatenate([layer.slopes_at_solutions(*step) for step in steps])
+        slopes = np.concatenate([layer.slopes(*step, at_solutions) for step in steps])
         weights = np.kron(np.roll(np.eye(len(states), dtype=int), 1, axis=0), layer.coupling())
-        guess = self.arithmetic.guess_inverse(np.eye(len(box)) - weights * middles(slopes))
-        DenseInverse(guess - (matrix(guess) @ weights) * slopes, self.arithmetic)
-        return None
+        return SlopesInverse(weights, slopes, layer.rate, self.arithmetic)
 
     def image(self, enclosure: np.ndarray) -> np.ndarray:
         """A fixed point is its own image, which is far narrower where a neuron is saturated."""

@@ -69,7 +69,7 @@ def _contracted(equations: Equations, box: np.ndarray) -> np.ndarray | None:
 
 
 def _solution_near(equations: Equations, box: np.ndarray, whole: np.ndarray) -> Solution | None:
-    point = middles(box)
+    point = equations.guess(box)
     try:
         for _ in range(_NEWTON_STEPS):
             point = newton_step(equations, point)

@@ -54,7 +54,7 @@ def run_trial(seed: int, ray: bool = True) -> Outcome:
 def _solved(planted: Planted, seed: int, ray: bool) -> Result:
     rng = np.random.default_rng([seed, 1])
     options: dict[str, Any] = {
-        "workers": pick(rng, (1, "auto")) if ray else 1,
+        "workers": pick(rng, (1, "auto" if ray else 1)),
         "time_limit": _LONGEST_SECONDS * pick(rng, (1, 10 ** rng.uniform(-3, 0))),
         "cross_check": pick(rng, ("full", "auto", *["off"] * 10)),
         "checkpoint": False,
