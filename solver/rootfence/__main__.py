@@ -2,6 +2,6 @@
 
 import sys
 
-from rootfence.cli import main
+from rootfence.cli import program
 
-sys.exit(main())
+sys.exit(program())

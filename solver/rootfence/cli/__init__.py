@@ -5,6 +5,7 @@ when it is run. It returns its exit status, or None for success, and imports hea
 its function, so that its help is quick.
 """
 
+import gc
 import importlib
 import logging
 import signal
@@ -16,6 +17,7 @@ from rootfence.cli.exits import Exit
 from rootfence.cli.notices import NoticeHandler, notice
 from rootfence.errors import CrossCheckError, InputError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _COMMANDS = {
     "demo": "Solve the Hopfield networks of Kubica, Hoser and Wilinski.",
     "solve": "Prove all solutions of a network or a Minibex system.",
@@ -72,6 +74,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, usual)
         log.removeHandler(notices)
+
+
+def program() -> int:
+    """`main` as a whole process.
+
+    Importing numba makes so many lasting objects that the collector's usual passes over them, and
+    its last one at exit, would take a quarter of a small solve.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _run(arguments: Sequence[str] | None) -> int:
