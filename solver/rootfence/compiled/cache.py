@@ -21,6 +21,7 @@ from typing import Any
 import llvmlite
 import numba
 import platformdirs
+from llvmlite import binding, ir
 from numba.core import compiler, serialize
 
 _SOURCE_ROOT = Path(__file__).parents[2]
@@ -155,10 +156,22 @@ class KernelCache:
                 compiled = _read(folder / name, context)
                 if compiled is None:
                     compiled = self._compile_for(tuple(signature), None)
-                    _write(folder / name, serialize.dumps(compiled._reduce()))
+                    _write(folder / name, _pickled(compiled))
                 return compiled
         finally:
             notice.cancel()
+
+
+def _pickled(compiled: Any) -> bytes:
+    """numba stores LLVM IR beside the machine code, for inlining, and parsing that is most of the
+    time to load a kernel. Callers here lower a kernel anew, so only its symbols' names are kept."""
+    (name, kind, (machine_code, _)), *rest = compiled._reduce()
+    module, names = compiled.library._final_module, ir.Module()
+    for symbol in (*module.functions, *module.global_variables):
+        if symbol.name and not symbol.is_declaration:
+            ir.GlobalVariable(names, ir.IntType(8), symbol.name).initializer = ir.IntType(8)(0)
+    bitcode = binding.parse_assembly(str(names)).as_bitcode()
+    return serialize.dumps(((name, kind, (machine_code, bitcode)), *rest))
 
 
 def _read(path: Path, context: Any) -> Any:
