@@ -18,7 +18,7 @@ from rootfence.errors import InputError
 try:
     from interval import imath, interval
 except ImportError:
-    raise InputError("this needs pyinterval: install rootfence[pyinterval]") from None
+    raise InputError("this needs pyinterval: see docs/guarantees.md to install it") from None
 
 if TYPE_CHECKING:
     from rootfence.results.boxes import Box

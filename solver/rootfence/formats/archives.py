@@ -105,7 +105,7 @@ def read_torch(path: Path) -> Entries:
         import torch
     except ImportError:
         raise InputError(
-            "reading this file needs PyTorch: pip install 'rootfence[torch]', "
+            "reading this file needs PyTorch: pip install torch, "
             "or save the state dict as .safetensors or .npz"
         ) from None
 
