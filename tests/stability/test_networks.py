@@ -5,7 +5,8 @@ import dataclasses
 import numpy as np
 import pytest
 
-from network_samples import MODELS, dense, newton_states
+import rootfence as rf
+from network_samples import MODELS, dense, hebbian, newton_states
 from rootfence.errors import InputError
 from rootfence.formats.load import load
 from rootfence.networks.cycles import Cycles
@@ -13,6 +14,7 @@ from rootfence.networks.eigensystem import eigensystem, eigenvalues, jacobian
 from rootfence.networks.network import Network
 from rootfence.networks.stability import unstable_directions
 from rootfence.networks.stacked import Stacked
+from rootfence.networks.twin_stability import twin_counter
 from rootfence.search.findings import Roots
 
 
@@ -141,6 +143,37 @@ def test_known_fixed_points_agree_with_numpy(shared, name):
 def test_hebbian_weights_need_no_whole_jacobian(precision, monkeypatch):
     patterns = np.ones((3, 400))
     patterns[1, 200:] = patterns[2, -2:] = -1
-    network = Network(((patterns.T @ patterns - 3 * np.eye(400)) / 300).astype(precision))
+    weights = ((patterns.T @ patterns - 3 * np.eye(400)) / 300).astype(precision)
+    network = Network(weights, 1e-12 * np.arange(400))
+    assert network.twins is None
     monkeypatch.setattr("rootfence.networks.stability._LARGEST_DENSE", 0)
     assert directions(network, np.zeros((1, 400))) == 2
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"activation": "sigmoid", "beta": 0.7, "form": "current"},
+        {"activation": "arctan", "leak": 0.6},
+        {"activation": "logistic", "beta": 3.0},
+        {"time": "continuous", "tau": 0.3},
+        {"leak": np.linspace(0.2, 1, 30)},
+        {"time": "continuous", "tau": np.linspace(0.2, 5, 30)},
+    ],
+    ids=str,
+)
+def test_counts_with_twins_are_those_of_the_whole_jacobian(options):
+    network = hebbian(0, patterns=3, scale=0.8, **options)
+    result = rf.solve(network, workers=1)
+    assert network.twins is not None and len(result.roots) > 5
+    for root in result.roots:
+        values = np.linalg.eigvals(differences(network, root.point))
+        assert root.unstable_directions == (margins(network, values) > 0).sum()
+
+
+def test_twins_are_not_merged_where_a_kink_can_give_them_different_slopes():
+    signs = np.repeat([1.0, -1.0], 12)
+    W = 0.04 * (np.outer(signs, signs) - np.eye(24))
+    network = Network(W, activation="relu")
+    assert network.twins is not None and twin_counter(network) is None

@@ -18,6 +18,7 @@ from rootfence.system.problem import Problem
 
 _MOST_PENDING_BOXES = 1_000
 _MOST_PENDING_BOUNDS = 50_000
+_CACHED_ENTRIES = 2**14
 _COUNT_NAMES = [count.name.lower() for count in Count]
 
 
@@ -55,10 +56,17 @@ def assembled(
 def _points(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """A point of each box. Roots often tie in a coordinate; where their ranges share a number they
     all get that one, so that rounding noise does not decide their order."""
-    count, width = lower.shape
-    if not count:
-        return lower
-    places = (np.argsort(lower.T, axis=1) * width + np.arange(width)[:, None]).ravel()
+    points, step = np.empty(lower.shape), 1 + _CACHED_ENTRIES // max(1, len(lower))
+    for start in range(0, lower.shape[1] if len(lower) else 0, step):
+        columns = np.s_[:, start : start + step]
+        points[columns] = _shared_values(lower[columns].T.copy(), upper[columns].T.copy()).T
+    return points
+
+
+def _shared_values(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """For bounds with a row for each coordinate."""
+    width, count = lower.shape
+    places = (np.argsort(lower, axis=1) + count * np.arange(width)[:, None]).ravel()
     low, high = lower.ravel()[places], upper.ravel()[places]
     begins = np.ones((width, count), bool)
     reach = np.maximum.accumulate(high.reshape(width, count), axis=1)
@@ -68,7 +76,7 @@ def _points(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     low, high = np.where(common[0] <= common[1], common, (low, high))
     points = np.empty(lower.size)
     points[places] = np.where((low <= 0) & (high >= 0), 0.0, middle(low, high))
-    return points.reshape(count, width)
+    return points.reshape(width, count)
 
 
 def _lexicographic_order(points: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def network_jacobian(network: Network, weights: Ball, arguments: Bounds) -> Ball
     else:
         across = steepness[:, :, None] if network.form == "rate" else steepness[:, None]
         jacobian = across * (weights if speed is None else speed[:, None] * weights)
-    return jacobian if decay is None else _plus_diagonal(jacobian, decay)
+    return jacobian if decay is None else plus_diagonal(jacobian, decay)
 
 
 def network_arguments(network: Network, state: Ball, below: Ball | None) -> Bounds:
@@ -80,7 +80,7 @@ def gru_jacobian(layer: GRU, hidden: Ball, below: Ball | None) -> Ball:
         + scaled_rows((hidden - new) * keep_slope, weights[1])
         + scaled_rows(through_new * reset, weights[2])
     )
-    return _plus_diagonal(jacobian, keep)
+    return plus_diagonal(jacobian, keep)
 
 
 def lstm_jacobian(layer: LSTM, hidden: Ball, cell: Ball, below: Ball | None) -> Ball:
@@ -132,7 +132,7 @@ def _activated(kind: Kind, argument: Ball) -> tuple[Ball, Ball]:
     return values(kind, bounds), slopes(kind, bounds)
 
 
-def _plus_diagonal(matrices: Ball, diagonal: Ball) -> Ball:
+def plus_diagonal(matrices: Ball, diagonal: Ball) -> Ball:
     """In place."""
     entries = np.s_[:, np.arange(matrices.mid.shape[1]), np.arange(matrices.mid.shape[1])]
     total = matrices[entries] + diagonal

@@ -21,6 +21,7 @@ from rootfence.networks.model import Model
 from rootfence.networks.network import Network
 from rootfence.networks.split_weights import split_weights
 from rootfence.networks.stacked import Stacked
+from rootfence.networks.twin_stability import twin_counter
 from rootfence.networks.wiring import scaled
 from rootfence.prove.low_rank_stability import count_low_rank, sandwich
 from rootfence.prove.lyapunov import UNKNOWN
@@ -51,11 +52,16 @@ def unstable_directions(
     period, stack = (model.period, model.model) if isinstance(model, Cycles) else (1, model)
     layers = list(stack.layers) if isinstance(stack, Stacked) else [cast(Layer, stack)]
     counts = np.full(len(roots.lower), UNKNOWN)
+    unknowns, entries = lifted.form.unknowns, roots.lower.shape[1]
     with np.errstate(all="ignore"):
-        for batch in _batches(len(counts), roots.lower.shape[1], stop_at):
+        if isinstance(model, Network) and (count_twins := twin_counter(model)):
+            for batch in _batches(len(counts), entries + unknowns**2, stop_at):
+                arguments = roots.lower[batch, :unknowns], roots.upper[batch, :unknowns]
+                counts[batch] = count_twins(arguments, stop_at)
+            return counts
+        for batch in _batches(len(counts), entries, stop_at):
             bounds = np.array([roots.lower[batch], roots.upper[batch]])
-            paths = _paths(layers, period, bounds, lifted.form.unknowns)
-            counts[batch] = _count_layers(layers, paths, stop_at)
+            counts[batch] = _count_layers(layers, _paths(layers, period, bounds, unknowns), stop_at)
     return counts
 
 
