@@ -60,6 +60,8 @@ def write_inputs(folder: Path) -> None:
         np.savez(folder / f"rank2-{size}", U=left, V=right, b=chance.normal(0, 0.05, size))
     bistable = 4 * np.eye(11) + chance.normal(0, 0.03, (11, 11))
     np.savez(folder / "bistable", W=bistable, b=chance.normal(0, 0.05, 11))
+    stored = chance.choice([-1.0, 1.0], (5, 300))
+    np.savez(folder / "hebb-300", W=stored.T @ stored - 5 * np.eye(300), activation="sigmoid")
     np.savez(folder / "random-200", W=chance.normal(0, 3 / np.sqrt(200), (200, 200)))
     (folder / "broyden.bch").write_text(broyden_tridiagonal(1000))
 
@@ -87,6 +89,7 @@ def main() -> None:
         report("Broyden tridiagonal, 1,000 unknowns", "solve broyden.bch --workers 1", folder)
         report("11 bistable neurons, saved as JSON", "solve bistable.npz --out many.json", folder)
         report("Plotting those", "plot many.json --out many.png", folder)
+        report("Hebb's rule, 300 neurons, 5 patterns", "solve hebb-300.npz", folder)
         report("200 random neurons, 10 s limit", "solve random-200.npz --time-limit 10", folder)
     print(f"\nA repeated rf.solve of 4 neurons: {1000 * repeated_solve_seconds():.2f} ms")
 

@@ -9,6 +9,7 @@ the seed; one of them is trained, which needs torch.
 
 import argparse
 import json
+import math
 import runpy
 import statistics
 import subprocess
@@ -88,6 +89,25 @@ def compare(title: str, files: list[Path], yardstick: Path) -> None:
         print(f"Geometric mean over {label} ({len(chosen)}): {mean:.1f}")
 
 
+def time_cross_check(files: list[Path]) -> None:
+    """The best of seven alternating runs with and without it, and whether `full` agrees."""
+    ratios, agreed = {}, 0
+    for file in files:
+        network, best = rf.load(file), {"auto": math.inf, "off": math.inf}
+        for mode in [*best] * 7:
+            best[mode] = min(
+                best[mode], rf.solve(network, workers=1, cross_check=mode).stats.seconds
+            )
+        ratios[file.stem] = best["auto"] / best["off"]
+        report = rf.solve(network, workers=1, cross_check="full").cross_check
+        agreed += report.found > 0 and report.only_fibers == 0 and report.index_sum == 1
+    worst, mean = max(ratios, key=ratios.get), statistics.geometric_mean(ratios.values())
+    print(f"\nThe cross-check adds {mean - 1:.0%} in geometric mean", end=", ")
+    print(
+        f"and at most {ratios[worst] - 1:.0%} ({worst}). `full` agrees on {agreed} of {len(files)}."
+    )
+
+
 def plot_growth(path: Path, seed: int, trained: list[Path]) -> None:
     """Each family grows until a network takes a few seconds."""
     from matplotlib.figure import Figure
@@ -128,6 +148,7 @@ def main() -> None:
     compare("Case", files, yardstick)
     with tempfile.TemporaryDirectory() as scratch:
         compare("Fresh network", list(fresh_files(Path(scratch), options.seed)), yardstick)
+    time_cross_check([folder / c["file"] for c in cases if c["group"] in ("paper", "dense")])
     if options.plot:
         trained = [folder / f"networks/trained-n{size}.npz" for size in (32, 64, 128, 256)]
         plot_growth(options.plot, options.seed, trained)
