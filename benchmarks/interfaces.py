@@ -66,14 +66,15 @@ def write_inputs(folder: Path) -> None:
     (folder / "broyden.bch").write_text(broyden_tridiagonal(1000))
 
 
-def repeated_solve_seconds() -> float:
+def time_repeated_solve() -> None:
     weights = np.random.default_rng(0).normal(0, 1.5, (4, 4)) + np.eye(4)
     times = []
     for _ in range(500):
         started = time.perf_counter()
         rf.solve(rf.Network(weights, 0.1))
         times.append(time.perf_counter() - started)
-    return statistics.median(times)
+    median, best = 1000 * statistics.median(times), 1000 * min(times)
+    print(f"\nA repeated rf.solve of 4 neurons: {median:.2f} ms, and {best:.2f} ms at best")
 
 
 def main() -> None:
@@ -91,7 +92,7 @@ def main() -> None:
         report("Plotting those", "plot many.json --out many.png", folder)
         report("Hebb's rule, 300 neurons, 5 patterns", "solve hebb-300.npz", folder)
         report("200 random neurons, 10 s limit", "solve random-200.npz --time-limit 10", folder)
-    print(f"\nA repeated rf.solve of 4 neurons: {1000 * repeated_solve_seconds():.2f} ms")
+    time_repeated_solve()
 
 
 if __name__ == "__main__":
