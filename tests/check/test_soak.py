@@ -15,7 +15,7 @@ def test_a_short_soak_loses_no_root_and_proves_nothing_false(capsys):
     assert status == 0, capsys.readouterr().out
 
 
-@pytest.mark.parametrize("seed", [7903, 29648, 42415, 65374, 74555, 82991])
+@pytest.mark.parametrize("seed", [7903, 29648, 42415, 65374, 74555, 74631, 82991])
 def test_stiff_cycles_kinks_and_tiny_coordinates_are_confirmed(seed):
     result = solve(trial.planted_problem(seed).problem, workers=1, time_limit=2, checkpoint=False)
     assert len(result.roots) and not trial.judge(result, []).failures

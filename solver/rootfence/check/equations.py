@@ -29,9 +29,9 @@ class Equations(ABC):
         An entry is not finite if the residual may be undefined or jump there.
         """
 
-    def guess(self, box: np.ndarray) -> np.ndarray:
-        """A point from which to seek the box's solution."""
-        return middles(box)
+    def guesses(self, box: np.ndarray) -> list[np.ndarray]:
+        """Points from which to seek the box's solution."""
+        return [middles(box)]
 
     def inverse(self, box: np.ndarray) -> Inverse:
         return DenseInverse(self.jacobian(box), self.arithmetic)

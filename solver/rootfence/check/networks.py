@@ -54,9 +54,12 @@ class NetworkEquations(Equations):
             states.append(self._map(states[-1]))
         return np.concatenate(states)[:, 0]
 
-    def guess(self, box: np.ndarray) -> np.ndarray:
-        """The middles of a stiff cycle's later states are too far from one orbit."""
-        return middles(self.enter(middles(box[: len(self.floor)])))
+    def guesses(self, box: np.ndarray) -> list[np.ndarray]:
+        """The middles of a stiff cycle's states may be far from any orbit, unlike the second."""
+        middle = middles(box)
+        if not self._period:
+            return [middle]
+        return [middle, middles(self.enter(middle[: len(self.floor)]))]
 
     def residual(self, box: np.ndarray) -> np.ndarray:
         return box - self.image(box)

@@ -69,14 +69,14 @@ def _contracted(equations: Equations, box: np.ndarray) -> np.ndarray | None:
 
 
 def _solution_near(equations: Equations, box: np.ndarray, whole: np.ndarray) -> Solution | None:
-    point = equations.guess(box)
-    try:
-        for _ in range(_NEWTON_STEPS):
-            point = newton_step(equations, point)
-        solution = Solution(equations, point)
-    except NotRegularError:
-        return None
-    return None if common(whole, solution.enclosure) is None else solution
+    for point in equations.guesses(box):
+        with contextlib.suppress(NotRegularError):
+            for _ in range(_NEWTON_STEPS):
+                point = newton_step(equations, point)
+            solution = Solution(equations, point)
+            if common(whole, solution.enclosure) is not None:
+                return solution
+    return None
 
 
 def _halves(equations: Equations, box: np.ndarray) -> list[np.ndarray]:
