@@ -55,7 +55,7 @@ class NetworkEquations(Equations):
         return np.concatenate(states)[:, 0]
 
     def guesses(self, box: np.ndarray) -> list[np.ndarray]:
-        """The middles of a stiff cycle's states may be far from any orbit, unlike the second."""
+        """A stiff cycle's middle may be far from any orbit, so its first state is followed too."""
         middle = middles(box)
         if not self._period:
             return [middle]
