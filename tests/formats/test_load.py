@@ -91,7 +91,7 @@ def test_a_home_made_cell_does_not_lose_its_bias():
 def test_a_torch_file_without_torch_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     (tmp_path / "net.pt").write_bytes(b"PK")
-    with pytest.raises(InputError, match=r"rootfence\[torch\]"):
+    with pytest.raises(InputError, match="pip install torch"):
         load(tmp_path / "net.pt")
 
 
