@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from rootfence.interval.matrices import Ball, sum_above
@@ -28,6 +28,8 @@ def assert_encloses(ball, truth):
 
 @pytest.mark.parametrize("operation", [operator.add, operator.sub, operator.mul, operator.truediv])
 @given(balls, balls)
+@example((1e-300, 0.0), (1e100, 0.0))  # the quotient and its radius underflow
+@example((1e-300, 0.0), (1e-100, 0.0))  # the product does
 def test_elementwise_operations_enclose(operation, first, second):
     a, b = (Ball(np.full(4, mid), radius) for mid, radius in (first, second))
     with np.errstate(all="ignore"):
