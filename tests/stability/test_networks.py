@@ -177,3 +177,20 @@ def test_twins_are_not_merged_where_a_kink_can_give_them_different_slopes():
     W = 0.04 * (np.outer(signs, signs) - np.eye(24))
     network = Network(W, activation="relu")
     assert network.twins is not None and twin_counter(network) is None
+
+
+@pytest.mark.parametrize("width", [1e-14, 1e-2, np.inf, np.nan])
+def test_twins_whose_difference_may_not_decay_are_unknown(width):
+    """At the origin the merged eigenvalue is 0.25, and those of the differences are just inside
+    the boundary: -1 + 2^-50, which the box's slopes cannot be told from."""
+    own = 1 - 2.0**-50
+    network = Network(np.full((32, 32), (own + 0.25) / 32) - own * np.eye(32))
+    assert twin_counter(network) is not None
+    assert directions(network, np.zeros((1, 32)), width) == -1
+
+
+def test_twins_are_unknown_if_some_slope_of_the_box_is_unstable():
+    """The differences' eigenvalue is -1.01 at the origin, and inside the circle at most slopes."""
+    network = Network(np.full((32, 32), 1.26 / 32) - 1.01 * np.eye(32))
+    assert directions(network, np.zeros((1, 32))) == 31
+    assert directions(network, np.zeros((1, 32)), width=0.5) == -1
